@@ -5,7 +5,8 @@ import time
 import numpy as np
 from scipy import ndimage
 
-from knnlab import datasets, features
+from knnlab import datasets
+from knnlab.model import features
 
 ROWS, COLUMNS = np.indices((28, 28), dtype=float)
 

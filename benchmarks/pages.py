@@ -17,8 +17,11 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-from knnlab import explain, paths, store, studies, ui
-from knnlab.settings import Source
+from knnlab import store, ui
+from knnlab.analysis import explanations
+from knnlab.core import paths
+from knnlab.runs import studies
+from knnlab.runs.settings import Source
 from knnlab.store import connection
 
 FEW, REPEATS = 10, 5
@@ -44,7 +47,7 @@ def copy(run: store.Run, count: int) -> int:
 def seconds(name: str, baseline: int, latest: int) -> float:
     page = AppTest.from_file(paths.BUNDLE / "pages" / f"{name}.py", default_timeout=120)
     page.query_params.update(run=str(latest), other=str(baseline), runs=[str(baseline), str(latest)])
-    explain.class_distances.cache_clear()
+    explanations.class_distances.cache_clear()
     start = time.perf_counter()
     page.run()
     assert not page.exception and not page.error, name

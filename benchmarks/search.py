@@ -19,7 +19,7 @@ from scipy.spatial.distance import cdist
 from workloads import CELLS, make
 
 import knnlab
-from knnlab import features
+from knnlab.model import features
 
 SLICE_SECONDS = 2
 POWERS = {"manhattan": 1, "chebyshev": np.inf, "minkowski:3": 3, "minkowski:1.5": 1.5}

@@ -7,8 +7,8 @@ import os
 import tempfile
 
 import knnlab
-from knnlab import paths
-from knnlab.studies.record import RECORD
+from knnlab.core import paths
+from knnlab.runs.studies.record import RECORD
 
 IDM = RECORD["metric"]
 CHANGES = [

@@ -16,8 +16,9 @@ from measuring import best_time, peak_growth
 from sklearn.neighbors import KNeighborsClassifier
 
 import knnlab
-from knnlab import datasets, paths
-from knnlab.studies.record import RECORD
+from knnlab import datasets
+from knnlab.core import paths
+from knnlab.runs.studies.record import RECORD
 
 SCRIPT = """
 import gzip, os, numpy as np

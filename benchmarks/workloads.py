@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knnlab import datasets, features
+from knnlab import datasets
+from knnlab.model import features
 
 
 class Cell(NamedTuple):

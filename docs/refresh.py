@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from knnlab import features, limits, metrics, weights
+from knnlab.core import limits
+from knnlab.model import features, metrics, weights
 from knnlab.store import connection
 
 FOLDER = Path(__file__).parent

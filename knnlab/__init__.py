@@ -3,24 +3,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from knnlab.errors import KnnlabError
-from knnlab.version import __version__
+from knnlab.core.errors import KnnlabError
+from knnlab.core.version import __version__
 
 if TYPE_CHECKING:
-    from knnlab.comparison import compare
-    from knnlab.estimator import KNNClassifier
-    from knnlab.experiment import run
-    from knnlab.pipeline import nearest
+    from knnlab.analysis.comparison import compare
+    from knnlab.model.estimator import KNNClassifier
+    from knnlab.model.pipeline import nearest
+    from knnlab.runs.experiment import run
     from knnlab.store import sql
 
 __all__ = ["KNNClassifier", "KnnlabError", "__version__", "compare", "nearest", "run", "sql"]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    "KNNClassifier": "estimator",
-    "compare": "comparison",
-    "nearest": "pipeline",
-    "run": "experiment",
+    "KNNClassifier": "model.estimator",
+    "compare": "analysis.comparison",
+    "nearest": "model.pipeline",
+    "run": "runs.experiment",
     "sql": "store",
 }
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from knnlab import charts, phrases, queries, report, ui
-from knnlab.comparison import against_first
-from knnlab.queries import settings
+from knnlab import ui
+from knnlab.analysis import charts, differences, phrases, queries, report
+from knnlab.analysis.comparison import against_first
 from knnlab.ui import comparing, pairs, text, url
 from knnlab.ui.text import plain
 
@@ -47,7 +47,7 @@ with ui.page("Compare"):
     if len(runs) > 2 and reference.evaluation == "test":
         st.caption(plain(phrases.OPTIMISTIC))
     text.inexact(*runs)
-    differing = settings.differing(runs)
+    differing = differences.differing(runs)
     if len(differing.columns) > 1:
         st.subheader("The settings that differ", anchor=False)
         text.table(differing)

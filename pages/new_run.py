@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from knnlab import jobs, remarks, settings, ui
-from knnlab.design import design
+from knnlab import ui
+from knnlab.runs import jobs, remarks, settings
+from knnlab.runs.design import design
 from knnlab.ui import activity, form, samples, sources
 from knnlab.ui.text import plain
 

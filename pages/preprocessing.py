@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from knnlab import charts, phrases, queries, stats, ui
-from knnlab.queries import settings
-from knnlab.studies.preprocessing import TABLES
+from knnlab import ui
+from knnlab.analysis import charts, differences, phrases, queries
+from knnlab.core import stats
+from knnlab.runs.studies.preprocessing import TABLES
 from knnlab.ui import samples, study, url
 
 with ui.page("Which preprocessing helps?"):
@@ -36,7 +37,7 @@ with ui.page("Which preprocessing helps?"):
                     samples.after(step, result.data, 5, side=84, axes=step != "demean")
         else:
             left, right = st.columns(2, gap="large")
-            points = settings.swept(list(runs)).merge(scores)
+            points = differences.swept(list(runs)).merge(scores)
             if result.published:
                 published = {run.run_id: row.published / run.n for run, row in runs.items() if row.published}
                 points["published"] = points.run_id.map(published)

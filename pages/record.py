@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from knnlab import charts, phrases, queries, ui
-from knnlab.comparison import compare
+from knnlab import ui
+from knnlab.analysis import charts, phrases, queries
+from knnlab.analysis.comparison import compare
 from knnlab.ui import samples, study, text
 
 with ui.page("How far can nearest neighbours go?"):

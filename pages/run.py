@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from knnlab import charts, phrases, queries, ui
-from knnlab.queries import settings
+from knnlab import ui
+from knnlab.analysis import charts, differences, phrases, queries
 from knnlab.ui import samples, text, url
 from knnlab.ui.text import plain
 
@@ -31,7 +31,7 @@ with ui.page("One run"):
             "This run was tested on its own training samples, so its accuracy says nothing about new ones."
         )
     with st.expander("Settings, notes and command"):
-        text.table([settings.of(run)])
+        text.table([differences.of(run)])
         st.text(run.notes)
         st.code(run.command, language=None, wrap_lines=True)
 

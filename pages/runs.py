@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from knnlab import exports, queries, store, ui
+from knnlab import store, ui
+from knnlab.analysis import exports, queries
 from knnlab.store import Run
 from knnlab.ui import url
 from knnlab.ui.text import plain

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from knnlab import queries, store, ui
-from knnlab.ui import neighbours, samples, text, url
+from knnlab import store, ui
+from knnlab.analysis import queries
+from knnlab.ui import evidence, samples, text, url
 from knnlab.ui.text import plain
 
 with ui.page("One sample"):
@@ -46,9 +47,9 @@ with ui.page("One sample"):
             if not each.k:
                 st.caption("These predictions were imported, so they have no neighbours.")
                 continue
-            neighbours.voters(
+            evidence.voters(
                 each, split.x[sample_id], queries.neighbors(each, sample_id, k), row.predicted_label
             )
             text.inexact(each)
             st.subheader("Mean distance to each class", anchor=False)
-            neighbours.class_distances(each, sample_id, row.true_label)
+            evidence.class_distances(each, sample_id, row.true_label)

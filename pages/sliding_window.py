@@ -2,11 +2,13 @@
 
 import streamlit as st
 
-from knnlab import charts, explain, exports, jobs, queries, ui
-from knnlab.comparison import compare
-from knnlab.ui import neighbours, pairs, pictures, samples, study, text, url
-from knnlab.ui.pictures import Tile, uri
+from knnlab import ui
+from knnlab.analysis import charts, explanations, exports, queries
+from knnlab.analysis.comparison import compare
+from knnlab.runs import jobs
+from knnlab.ui import evidence, pairs, samples, study, text, thumbnails, url
 from knnlab.ui.text import plain
+from knnlab.ui.thumbnails import Tile, uri
 
 with ui.page("Does forgiving a one-pixel shift help?"):
     st.markdown(
@@ -44,7 +46,7 @@ with ui.page("Does forgiving a one-pixel shift help?"):
         )
         sample_id = url.sample(tested.index, default=(tested == "1").idxmax())
         image = result.data.splits[baseline.sample_split].x[sample_id]
-        pictures.show([Tile(uri(image), (f"label {tested[sample_id]}",))], side=112)
+        thumbnails.show([Tile(uri(image), (f"label {tested[sample_id]}",))], side=112)
     distances = right.container()  # filled last, since it is the one part that computes
 
     st.header("3. Choosing k", anchor=False)
@@ -76,9 +78,9 @@ with ui.page("Does forgiving a one-pixel shift help?"):
         for down in (-1, 0, 1):
             moves, first = [(down, -1), (down, 0), (down, 1)], result.data.train.x[0]
             crops = (
-                Tile(uri(explain.shifted(first, *move)), neighbours.shift_words(*move)) for move in moves
+                Tile(uri(explanations.shifted(first, *move)), evidence.shift_words(*move)) for move in moves
             )
-            pictures.show(crops, side=72)
+            thumbnails.show(crops, side=72)
     with right:
         st.markdown("Test accuracy at each k, with 95% intervals. The chosen k stands out.")
         st.altair_chart(charts.against_k(queries.accuracy_by_k([baseline, sliding])))
@@ -92,4 +94,4 @@ with ui.page("Does forgiving a one-pixel shift help?"):
         study.show(sections["Published beside measured"])
 
     with distances:
-        neighbours.class_distances(baseline, sample_id, tested[sample_id])
+        evidence.class_distances(baseline, sample_id, tested[sample_id])

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from knnlab import exports, limits, queries, store, ui
+from knnlab import store, ui
+from knnlab.analysis import exports, queries
+from knnlab.core import limits
 from knnlab.store import sandbox
 from knnlab.ui import samples, url
 from knnlab.ui.text import plain

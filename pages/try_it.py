@@ -6,10 +6,11 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from knnlab import datasets, explain, store, ui
-from knnlab.ui import canvas, neighbours, pictures, samples, sources, text, url
-from knnlab.ui.pictures import Tile, uri
+from knnlab import datasets, store, ui
+from knnlab.analysis import explanations
+from knnlab.ui import canvas, evidence, samples, sources, text, thumbnails, url
 from knnlab.ui.text import plain
+from knnlab.ui.thumbnails import Tile, uri
 
 with ui.page("Try it"):
     stored = ui.stored_runs("This page classifies your own drawing or file with a k-NN run.", "k IS NOT NULL")
@@ -33,12 +34,12 @@ with ui.page("Try it"):
             st.stop()
         row = left.number_input("Row", 0, len(inputs.x) - 1) if len(inputs.x) > 1 else 0
         with st.spinner("Classifying"):
-            label, confidence, near = explain.classified(run, inputs.x[row])
+            label, confidence, near = explanations.classified(run, inputs.x[row])
         st.success(plain(f"The run says {label}, with {confidence:.0%} of the vote at k = {run.k}."))
         if inputs.x.ndim > 2:
-            pictures.show([Tile(uri(inputs.x[row]), ("as prepared",))], side=112)
+            thumbnails.show([Tile(uri(inputs.x[row]), ("as prepared",))], side=112)
         else:
             samples.values(inputs.x[[row]], data.columns, pd.DataFrame({"row": [row]}))
         st.caption(plain(" ".join(inputs.notes)))
-        neighbours.voters(run, inputs.x[row], near, label)
+        evidence.voters(run, inputs.x[row], near, label)
         text.inexact(run)

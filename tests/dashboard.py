@@ -17,9 +17,10 @@ import pytest
 from PIL import Image
 
 import knnlab
-from knnlab import datasets, jobs, store, studies
-from knnlab.imported import import_predictions
-from knnlab.settings import Source
+from knnlab import datasets, store
+from knnlab.runs import jobs, studies
+from knnlab.runs.imports import import_predictions
+from knnlab.runs.settings import Source
 
 #: Each of these is markup to some renderer. The addresses are a closed loopback port.
 HOSTILE = [

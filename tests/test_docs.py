@@ -8,10 +8,10 @@ import runpy
 import shlex
 from pathlib import Path
 
-import commands
 import pytest
 
 import knnlab
+from tests import commands
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

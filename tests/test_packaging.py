@@ -5,15 +5,17 @@ import sys
 import zipfile
 from pathlib import Path
 
-import commands
 import pytest
 from hatchling.builders.wheel import WheelBuilder
+
+from tests import commands
 
 ROOT = Path(__file__).parent.parent
 
 EVERY_PAGE = """
 from streamlit.testing.v1 import AppTest
-from knnlab import paths, ui
+from knnlab import ui
+from knnlab.core import paths
 
 assert paths.BUNDLE.name == "_bundle" and (paths.BUNDLE / ".streamlit" / "config.toml").exists()
 for name in ui.PAGES:

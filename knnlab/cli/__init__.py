@@ -6,8 +6,8 @@ import sys
 import click
 
 from knnlab.cli import results, work
-from knnlab.errors import KnnlabError
-from knnlab.version import __version__
+from knnlab.core.errors import KnnlabError
+from knnlab.core.version import __version__
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

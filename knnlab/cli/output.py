@@ -18,7 +18,7 @@ same_samples_option = click.option(
 
 
 def json_lines(records: Iterable[Any]) -> None:
-    from knnlab.exports import to_json
+    from knnlab.analysis.exports import to_json
 
     for record in records:
         click.echo(to_json(asdict(record)))

@@ -12,7 +12,9 @@ from knnlab.cli import output
 @output.json_option
 def runs(as_json: bool) -> None:
     """List the stored runs."""
-    from knnlab import phrases, progress, store
+    from knnlab import store
+    from knnlab.analysis import phrases
+    from knnlab.core import progress
 
     stored = store.runs()
     if as_json:
@@ -29,7 +31,8 @@ def runs(as_json: bool) -> None:
 @click.argument("ref", metavar="RUN")
 def show(ref: str) -> None:
     """Show a run's settings, and its accuracy at each k."""
-    from knnlab import phrases, store
+    from knnlab import store
+    from knnlab.analysis import phrases
 
     [run] = store.find(ref)
     output.paragraph(phrases.headline(run))
@@ -55,7 +58,7 @@ def show(ref: str) -> None:
 @output.json_option
 def compare(first: str, others: tuple[str, ...], k: int | None, same_samples: bool, as_json: bool) -> None:
     """Test every later run against the first."""
-    from knnlab.comparison import against_first
+    from knnlab.analysis.comparison import against_first
 
     tests = against_first([first, *others], k=k, same_samples=same_samples)
     if as_json:
@@ -75,8 +78,8 @@ def compare(first: str, others: tuple[str, ...], k: int | None, same_samples: bo
 )
 def report(refs: tuple[str, ...], k: int | None, same_samples: bool, file: Path) -> None:
     """Write a report that tests every later run against the first."""
-    from knnlab import exports
-    from knnlab.report import FORMATS, render
+    from knnlab.analysis import exports
+    from knnlab.analysis.report import FORMATS, render
 
     text = render(refs, exports.suffix_of(file, FORMATS), k=k, same_samples=same_samples)
     file.write_text(text, encoding="utf-8")
@@ -92,7 +95,8 @@ def report(refs: tuple[str, ...], k: int | None, same_samples: bool, file: Path)
 )
 def sql(query: str, style: str, file: Path | None) -> None:
     """Query the store, which cannot be changed this way."""
-    from knnlab import exports, store
+    from knnlab import store
+    from knnlab.analysis import exports
 
     if file:
         writers = {".csv": exports.to_csv, ".parquet": exports.to_parquet}

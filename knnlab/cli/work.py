@@ -6,17 +6,17 @@ from typing import Any
 
 import click
 
-from knnlab import paths
 from knnlab.cli import output
+from knnlab.core import paths
 
 
 class _WithChoices(click.Command):
     """Ends its help with the tables of steps, metrics and weightings."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from knnlab.features import STEPS
-        from knnlab.metrics import METRICS
-        from knnlab.weights import WEIGHTS
+        from knnlab.model.features import STEPS
+        from knnlab.model.metrics import METRICS
+        from knnlab.model.weights import WEIGHTS
 
         for title, table in (("Feature steps", STEPS), ("Metrics", METRICS), ("Weights", WEIGHTS)):
             with formatter.section(title):
@@ -73,8 +73,9 @@ def run(data: str, as_json: bool, **options: Any) -> None:
 
     DATA is a file, a folder, or a built-in name: mnist, fashion-mnist, kmnist or digits.
     """
-    from knnlab import comparison, phrases, settings
-    from knnlab.experiment import Experiment
+    from knnlab.analysis import comparison, phrases
+    from knnlab.runs import settings
+    from knnlab.runs.experiment import Experiment
 
     source, sweep = settings.parse(data, **options)
     runs = []
@@ -101,8 +102,8 @@ def run(data: str, as_json: bool, **options: Any) -> None:
 @output.json_option
 def study(name: str, as_json: bool, **source: Any) -> None:
     """Make a study's runs, reusing stored ones, and print its summary."""
-    from knnlab import studies
-    from knnlab.settings import Source
+    from knnlab.runs import studies
+    from knnlab.runs.settings import Source
 
     result = studies.run(name, Source(**source))
     if as_json:
@@ -125,8 +126,10 @@ def study(name: str, as_json: bool, **source: Any) -> None:
 @click.option("--kaggle", is_flag=True, help="Write Kaggle's ImageId,Label, with ids from 1.")
 def predict(run: str, inputs: str, file: Path | None, label: str | None, kaggle: bool) -> None:
     """Classify INPUT with a stored run's pipeline, as CSV."""
-    from knnlab import datasets, exports, progress, store
-    from knnlab.classify import Classifier
+    from knnlab import datasets, store
+    from knnlab.analysis import exports
+    from knnlab.analysis.predictions import Classifier
+    from knnlab.core import progress
 
     if file:
         exports.suffix_of(file, [".csv"])
@@ -155,8 +158,8 @@ def predict(run: str, inputs: str, file: Path | None, label: str | None, kaggle:
 @output.json_option
 def import_(file: str, like: str, name: str, as_json: bool) -> None:
     """Store another model's predictions as a run."""
-    from knnlab import phrases
-    from knnlab.imported import import_predictions
+    from knnlab.analysis import phrases
+    from knnlab.runs.imports import import_predictions
 
     made = import_predictions(file, like, name)
     if as_json:

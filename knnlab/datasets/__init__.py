@@ -8,7 +8,7 @@ from knnlab.datasets.dataset import Dataset, Split
 from knnlab.datasets.formats import FORMATS
 from knnlab.datasets.inputs import Inputs, load_inputs
 from knnlab.datasets.labelled import load
-from knnlab.datasets.predictions import load_predictions
+from knnlab.datasets.outside_predictions import load_predictions
 
 __all__ = [
     "BUILTIN",

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from knnlab import paths
-from knnlab.datasets import idx
-from knnlab.datasets.source import Part, Request, Source
-from knnlab.errors import KnnlabError
+from knnlab.core import paths
+from knnlab.core.errors import KnnlabError
+from knnlab.datasets.contents import Contents, Part, Request
+from knnlab.datasets.formats import idx
 
 FILES = (
     "train-images-idx3-ubyte.gz",
@@ -92,7 +92,7 @@ BUILTIN = {
 }
 
 
-def read(name: str, request: Request) -> Source:
+def read(name: str, request: Request) -> Contents:
     if name == "digits":
         return _digits()
     folder = paths.data() / name
@@ -112,9 +112,9 @@ def read(name: str, request: Request) -> Source:
     return replace(idx.read(folder, request), class_names=info.class_names)
 
 
-def _digits() -> Source:
+def _digits() -> Contents:
     from sklearn.datasets import load_digits
 
     x, y = load_digits(return_X_y=True)
     x = x.reshape(-1, 8, 8)
-    return Source(Part(x[:1200], y[:1200]), Part(x[1200:], y[1200:]))
+    return Contents(Part(x[:1200], y[:1200]), Part(x[1200:], y[1200:]))

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pooch
 import requests
 
-from knnlab import progress
+from knnlab.core import progress
 
 _TIMEOUT_SECONDS = (2, 10)  # to connect, and between bytes
 

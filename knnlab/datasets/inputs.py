@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from knnlab import arrays
-from knnlab.datasets import drawing, formats, pictures, samples
+from knnlab.core import arrays
+from knnlab.datasets import drawing, formats, pictures, shapes
+from knnlab.datasets.contents import Part, Request
 from knnlab.datasets.dataset import Dataset
 from knnlab.datasets.refusals import reading
-from knnlab.datasets.source import Part, Request
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -51,8 +51,8 @@ def load_inputs(source: Any, like: Dataset, *, label: str | None = None) -> Inpu
             request.notes.append(f"The samples are the test split of {name}.")
         if _is_one_sample(part.x, shape):
             part = Part(np.asarray(part.x)[None])
-    x = samples.checked(part, name, request).x
-    request.notes.extend(samples.range_notes(like.train.x, x))
+    x = shapes.checked(part, name, request).x
+    request.notes.extend(shapes.range_notes(like.train.x, x))
     return Inputs(
         x, np.arange(len(x)) if part.names is None else part.names, tuple(dict.fromkeys(request.notes))
     )

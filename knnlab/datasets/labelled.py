@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from knnlab import limits
-from knnlab.datasets import formats, labels, samples
+from knnlab.core import arrays, limits
+from knnlab.core.errors import KnnlabError
+from knnlab.datasets import formats, labels, shapes
+from knnlab.datasets.contents import Part, Request
 from knnlab.datasets.dataset import Dataset, Split
-from knnlab.datasets.source import Part, Request
-from knnlab.errors import KnnlabError
 
 
 def load(
@@ -25,10 +25,10 @@ def load(
     `test` is another such source, which replaces the test split. `label` names a table's label
     column, and `image_shape` turns flat rows into images.
     """
-    request = Request(label=None if label is None else str(label), shape=samples.parse_shape(image_shape))
+    request = Request(label=None if label is None else str(label), shape=arrays.parse_shape(image_shape))
     name = test_name = formats.name_of(source)
     found = formats.read(source, request)
-    train = samples.checked(found.train, name, request, "Correct --image-shape or leave it out.")
+    train = shapes.checked(found.train, name, request, "Correct --image-shape or leave it out.")
     request = replace(
         request, shape=train.x.shape[1:], columns=train.columns, likely_label=train.label_column
     )
@@ -42,7 +42,7 @@ def load(
     parts = [(train, name)]
     if held:
         what = f"{test_name} (test)"
-        parts.append((samples.checked(held, what, request), what))
+        parts.append((shapes.checked(held, what, request), what))
     classes, splits = _encode(parts, class_names)
     return Dataset(
         labels.storable(name),

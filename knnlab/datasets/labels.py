@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from knnlab import limits
+from knnlab.core import limits
+from knnlab.core.errors import KnnlabError
 from knnlab.datasets.refusals import reading
-from knnlab.errors import KnnlabError
 
 # An exponent needs its sign, as programs write it: 1e+03 is a number, but 1e3 may be a code.
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]\d{1,3})?", re.ASCII)

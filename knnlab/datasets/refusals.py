@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from knnlab import limits
-from knnlab.errors import KnnlabError
+from knnlab.core import limits
+from knnlab.core.errors import KnnlabError
 
 
 @contextmanager

@@ -6,10 +6,11 @@ from collections import Counter
 
 import numpy as np
 
-from knnlab.datasets import layout, roles, samples
+from knnlab.core.errors import KnnlabError
+from knnlab.datasets import roles, shapes
+from knnlab.datasets.contents import Part, Request, Table
+from knnlab.datasets.formats import layout
 from knnlab.datasets.refusals import check_fits, listing
-from knnlab.datasets.source import Part, Request, Table
-from knnlab.errors import KnnlabError
 
 _MISSING = {"none", "<na>", *map(str.lower, layout.MISSING)}
 _TRUTH = {"true": 1, "false": 0}
@@ -135,7 +136,7 @@ def _samples(
     if (
         side
         and not request.shape
-        and (roles.are_pixels(columns) or (unnamed and all(map(samples.are_bytes, x.T))))
+        and (roles.are_pixels(columns) or (unnamed and all(map(shapes.are_bytes, x.T))))
     ):
         request.notes.append(
             f"The {len(columns):,} feature columns are taken as an image of {side} x {side}."

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from knnlab import parallel, progress
-from knnlab.errors import KnnlabError
+from knnlab.core import parallel, progress
+from knnlab.core.errors import KnnlabError
 from knnlab.search import kernels, plan
 from knnlab.search.index import Index, neighbors
 from knnlab.search.measure import Folds, Measure, Neighbors

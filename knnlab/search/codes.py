@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab import parallel
+from knnlab.core import parallel
 from knnlab.search import kernels
 from knnlab.search.measure import Measure
 from knnlab.search.simd import ABSOLUTE, PANEL, PEAK, POWER, PRODUCT, ROWS, SQUARE

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from knnlab import arrays, parallel, progress
+from knnlab.core import arrays, parallel, progress
 from knnlab.search import kernels, plan, simd, tree
 from knnlab.search.codes import Coder
 from knnlab.search.measure import Folds, Measure, Neighbors

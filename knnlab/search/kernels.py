@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from knnlab.jit import kernel
+from knnlab.core.jit import kernel
 from knnlab.search.simd import (
     ABSOLUTE,
     PANEL,
@@ -28,7 +28,7 @@ _REACH = 4096.0
 _AHEAD = 2  #: pairs between fetching a row and refining it
 
 #: For kernels that allocate nothing. Counting references to arrays would cost as much as a distance.
-bare = kernel(_nrt=False)
+without_refcounts = kernel(_nrt=False)
 
 
 class Rule(NamedTuple):
@@ -147,7 +147,7 @@ def quantize(
     return float(worst)
 
 
-@bare
+@without_refcounts
 def floor_for(cost: float, rule: Rule, slack: float, own: int) -> int:
     """The lowest score that a reference at `cost` or nearer can have.
 
@@ -166,7 +166,7 @@ def floor_for(cost: float, rule: Rule, slack: float, own: int) -> int:
     return math.ceil(max(floor, _OPEN))
 
 
-@bare
+@without_refcounts
 def minkowski(x: np.ndarray, i: int, y: np.ndarray, j: int, power: float) -> float:
     scale, d = 1.0, x.shape[1]
     total = reduce_pair(POWER, x, i, y, j, d, int(power)) if power % 1 == 0 else 0.0
@@ -195,7 +195,7 @@ def pair_cost(kind: int, power: float, x: np.ndarray, i: int, y: np.ndarray, j: 
     return minkowski(x, i, y, j, power)
 
 
-@bare
+@without_refcounts
 def offer(costs: np.ndarray, rows: np.ndarray, query: int, cost: float, row: int, copies: int) -> None:
     """Put a row into a query's list if it belongs there, keeping one copy of each image."""
     k = costs.shape[1]
@@ -245,7 +245,7 @@ def scattered(n: int) -> np.ndarray:
     return order
 
 
-class _Room(NamedTuple):
+class _Workspace(NamedTuple):
     """What a scan works in."""
 
     floors: np.ndarray  #: each query's lowest passing score, then ROWS that nothing passes
@@ -255,10 +255,10 @@ class _Room(NamedTuple):
     moved: np.ndarray  #: one shifted image
 
 
-@bare
-def _sift(kind: int, power: float, refs: Coded, panel: int, codes: np.ndarray, room: _Room) -> int:
+@without_refcounts
+def _sift(kind: int, power: float, refs: Coded, panel: int, codes: np.ndarray, workspace: _Workspace) -> int:
     """List the pairs of one panel that pass the filter. Returns how many."""
-    floors, scores, masks, passed, _ = room
+    floors, scores, masks, passed, _ = workspace
     panels, sums, words, count = refs.codes, refs.sums, refs.codes.shape[1], 0
     for tile in range(0, len(floors) - ROWS, ROWS):
         if kind == SQUARE:
@@ -296,7 +296,7 @@ def scan(
     A pair is refined only if its score reaches `floor_for` the query's k-th cost, so none is lost
     that could enter the list. Pairs in one fold are skipped. Returns how many were refined.
     """
-    room = _Room(
+    workspace = _Workspace(
         np.full(stop - start + ROWS, _SHUT, np.int32),
         np.empty((ROWS, PANEL), np.int32),
         np.empty(ROWS, np.uint32),
@@ -304,22 +304,22 @@ def scan(
         np.empty((1, refs.x.shape[1]), refs.x.dtype),
     )
     panels = scattered(len(refs.codes)) if refs.codes.size else np.arange(len(refs.codes))
-    return _scan(rule, refs, first, panels, queries, start, ref_folds, query_folds, best, room)
+    return _scan(rule, refs, first, panels, queries, start, ref_folds, query_folds, best, workspace)
 
 
-@bare
+@without_refcounts
 def _scan(
     rule: Rule, refs: Coded, first: int, panels: np.ndarray, queries: Coded, start: int,
-    ref_folds: np.ndarray, query_folds: np.ndarray, best: Best, room: _Room,
+    ref_folds: np.ndarray, query_folds: np.ndarray, best: Best, workspace: _Workspace,
 ) -> int:  # fmt: skip
-    (costs, rows), (floors, _, _, passed, moved) = best, room
+    (costs, rows), (floors, _, _, passed, moved) = best, workspace
     x, q, codes, slack = refs.x, queries.x, queries.codes[start:], refs.slack + queries.slack
     d, last, copies = x.shape[1], costs.shape[1] - 1, np.uint32(len(rule.shifts))
     for member in range(len(floors) - ROWS):
         floors[member] = floor_for(costs[start + member, last], rule, slack, queries.sums[start + member])
     in_moved, refined = -1, 0
     for panel in panels:
-        count = _sift(rule.filter, rule.power, refs, panel, codes, room)
+        count = _sift(rule.filter, rule.power, refs, panel, codes, workspace)
         for pair in range(count):
             if pair + _AHEAD < count and codes.size:
                 prefetch(x, np.uint32(passed[pair + _AHEAD, 1]) // copies, d)

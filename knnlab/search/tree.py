@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab import arrays, parallel
+from knnlab.core import arrays, parallel
 from knnlab.search import kernels, plan
 from knnlab.search.codes import filter_norm, read_only
 from knnlab.search.measure import Folds, Measure

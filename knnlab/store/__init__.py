@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from knnlab import limits, paths
-from knnlab.errors import KnnlabError
+from knnlab.core import limits, paths
+from knnlab.core.errors import KnnlabError
 from knnlab.store import connection, folders
 from knnlab.store.connection import Busy, Connection
 from knnlab.store.records import Outcome, Run
@@ -152,9 +152,9 @@ def _find(db: Connection, ref: RunRef) -> Run:
 
 def dataset(run: Run) -> Dataset:
     """The store's copy of a run's data."""
-    from knnlab.store import samples
+    from knnlab.store import snapshots
 
-    return samples.load(run.data_id)
+    return snapshots.load(run.data_id)
 
 
 def save(outcome: Outcome, data: Dataset) -> Run:
@@ -192,7 +192,7 @@ def rename(ref: RunRef, name: str) -> None:
 
 def delete(refs: Sequence[RunRef]) -> list[Run]:
     """Delete runs, all or none, and free their space."""
-    from knnlab.store import samples
+    from knnlab.store import snapshots
 
     with _writing() as db:
         doomed = [_find(db, ref) for ref in refs]
@@ -205,7 +205,7 @@ def delete(refs: Sequence[RunRef]) -> list[Run]:
         db.execute("DELETE FROM files WHERE data_id NOT IN (SELECT data_id FROM runs)")
         db.commit()
         db.checkpoint()
-        samples.drop_unused({data_id for (data_id,) in db.execute("SELECT data_id FROM runs").fetchall()})
+        snapshots.drop_unused({data_id for (data_id,) in db.execute("SELECT data_id FROM runs").fetchall()})
         folders.clear_abandoned()
         # Rewriting takes time in proportion to what stays, so it waits until a quarter of the file is dead.
         live = " + ".join(f"(SELECT count(*) FROM {table})" for table in _BIG_TABLES)

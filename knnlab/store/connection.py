@@ -13,8 +13,8 @@ from pathlib import Path
 import duckdb
 from filelock import FileLock
 
-from knnlab import paths, progress
-from knnlab.errors import KnnlabError
+from knnlab.core import paths, progress
+from knnlab.core.errors import KnnlabError
 
 Connection = duckdb.DuckDBPyConnection
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from knnlab import paths
+from knnlab.core import paths
 
 #: KNNLAB_HOME may be a folder of the user's own, so only names that knnlab gives are ever removed.
 HEX = "[0-9a-f]"

@@ -9,8 +9,9 @@ from contextlib import suppress
 
 import pyarrow as pa
 
-from knnlab import children, limits, store
-from knnlab.errors import KnnlabError
+from knnlab import store
+from knnlab.core import children, limits
+from knnlab.core.errors import KnnlabError
 
 MAX_RESULT_MB = 150
 _REFUSED = 3

@@ -10,12 +10,12 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from knnlab import parallel, progress, stats
+from knnlab.core import parallel, progress, stats
+from knnlab.core.version import __version__
 from knnlab.datasets.dataset import Dataset
 from knnlab.datasets.labels import storable
-from knnlab.store import connection, folders, samples
+from knnlab.store import connection, folders, snapshots
 from knnlab.store.records import Outcome
-from knnlab.version import __version__
 
 #: How each table's rows are made from a spooled run's arrays. `$labels` turns codes into text.
 _ROWS = {
@@ -42,9 +42,9 @@ def put(outcome: Outcome, data: Dataset, spool: Path) -> str:
         (draft / "run.json").write_text(json.dumps(row), encoding="utf-8")
         for table, columns in tables.items():
             np.savez(draft / table, allow_pickle=False, **columns)
-        samples.keep(data, row["data_id"])
+        snapshots.keep(data, row["data_id"])
         with connection.turnstile():
-            samples.keep(data, row["data_id"])  # again, in case a delete has just dropped it
+            snapshots.keep(data, row["data_id"])  # again, in case a delete has just dropped it
             folders.publish(draft, spool / f"{time.time_ns()}-{row['uid']}")
     return row["uid"]
 
@@ -107,7 +107,7 @@ def ingest(db: connection.Connection, waiting: list[Path]) -> None:
 
 
 def _insert(db: connection.Connection, folder: Path, row: dict) -> None:
-    data = samples.load(row["data_id"])
+    data = snapshots.load(row["data_id"])
     [(run_id,)] = db.execute(
         "UPDATE store_info SET last_run_id = last_run_id + 1 RETURNING last_run_id"
     ).fetchall()

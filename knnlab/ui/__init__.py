@@ -7,8 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from knnlab import paths, store
-from knnlab.errors import KnnlabError
+from knnlab import store
+from knnlab.core import paths
+from knnlab.core.errors import KnnlabError
 from knnlab.store import Run
 from knnlab.ui.text import plain
 

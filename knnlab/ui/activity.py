@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from knnlab import jobs, ui
-from knnlab.jobs import Job
+from knnlab import ui
+from knnlab.runs import jobs
+from knnlab.runs.jobs import Job
 from knnlab.ui.text import plain
 
 

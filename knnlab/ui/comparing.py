@@ -6,9 +6,11 @@ from functools import partial
 
 import streamlit as st
 
-from knnlab import report, stats, ui
-from knnlab.comparison import against_first
-from knnlab.errors import KnnlabError
+from knnlab import ui
+from knnlab.analysis import report
+from knnlab.analysis.comparison import against_first
+from knnlab.core import stats
+from knnlab.core.errors import KnnlabError
 from knnlab.store import Run
 from knnlab.ui import url
 from knnlab.ui.text import plain

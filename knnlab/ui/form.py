@@ -5,14 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from knnlab import limits
-from knnlab.features import STEPS
-from knnlab.metrics import METRICS
-from knnlab.pipeline import TIES
-from knnlab.settings import DEFAULT_MAX_K, SPLITS, Settings
-from knnlab.spec import Entry
+from knnlab.core import limits
+from knnlab.core.spec import Entry
+from knnlab.model.features import STEPS
+from knnlab.model.metrics import METRICS
+from knnlab.model.pipeline import TIES
+from knnlab.model.weights import WEIGHTS
+from knnlab.runs.settings import DEFAULT_MAX_K, SPLITS, Settings
 from knnlab.ui import text
-from knnlab.weights import WEIGHTS
 
 _EVALUATIONS: dict[str, dict[str, Any]] = {
     "Test samples": {},

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from knnlab import charts, queries
+from knnlab.analysis import charts, queries
 from knnlab.store import Run
 from knnlab.ui import samples, url
 from knnlab.ui.text import plain

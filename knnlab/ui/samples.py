@@ -9,12 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from knnlab import explain, store
+from knnlab import store
+from knnlab.analysis import explanations
 from knnlab.datasets import Dataset
 from knnlab.store import Run
-from knnlab.ui import pictures
-from knnlab.ui.pictures import Tile
+from knnlab.ui import thumbnails
 from knnlab.ui.text import plain
+from knnlab.ui.thumbnails import Tile
 
 _MOST_COLUMNS = 30
 
@@ -37,7 +38,7 @@ def labelled(data: Dataset, ids: Any, split: str = "train", side: int = 36) -> N
     if x.ndim == 2:
         values(x, data.columns, pd.DataFrame({"label": labels}))
     else:
-        pictures.show((Tile(pictures.uri(image), (label,)) for image, label in zip(x, labels)), side)
+        thumbnails.show((Tile(thumbnails.uri(image), (label,)) for image, label in zip(x, labels)), side)
 
 
 def spread(data: Dataset, count: int) -> np.ndarray:
@@ -48,14 +49,14 @@ def spread(data: Dataset, count: int) -> np.ndarray:
 def after(steps: str, data: Dataset, count: int, side: int = 56, axes: bool = False) -> None:
     """A few training samples after these feature steps."""
     ids = spread(data, count)
-    x = explain.preview(steps, data.train.x, ids)
+    x = explanations.preview(steps, data.train.x, ids)
     with st.container(gap="xxsmall"):
         st.caption("before" if steps == "none" else plain(f"after {steps}"))
         if x.ndim == 2:
             values(x, None, pd.DataFrame({"sample": ids}))
         else:
-            pictures.show(
-                (Tile(pictures.uri(image, explain.axes(image) if axes else ())) for image in x), side
+            thumbnails.show(
+                (Tile(thumbnails.uri(image, explanations.axes(image) if axes else ())) for image in x), side
             )
 
 
@@ -78,9 +79,11 @@ def gallery(run: Run, rows: pd.DataFrame, key: str, size: int = 24, **link: Any)
         said = rows.predicted_label
         if "reference_label" in rows:
             said = rows.reference_label + " → " + said
-        pictures.show(
+        thumbnails.show(
             Tile(
-                pictures.uri(image), (f"is {true}", text if "reference_label" in rows else f"said {text}"), to
+                thumbnails.uri(image),
+                (f"is {true}", text if "reference_label" in rows else f"said {text}"),
+                to,
             )
             for image, true, text, to in zip(x, rows.true_label, said, links)
         )
@@ -106,7 +109,7 @@ def _thumbnails(table: pa.Table) -> list[str | None]:
     samples = {str(run.run_id): data[run.data_id].splits[run.sample_split].x for run in runs}
     images = {run_id: x for run_id, x in samples.items() if x.ndim > 2}
     return [
-        pictures.uri(images[run_id][int(row)])
+        thumbnails.uri(images[run_id][int(row)])
         if row.isdecimal() and int(row) < len(images.get(run_id, ()))
         else None
         for run_id, row in zip(run_ids, rows)

@@ -6,9 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from knnlab import datasets, paths
+from knnlab import datasets
+from knnlab.core import paths
 from knnlab.datasets import Dataset
-from knnlab.settings import Source
+from knnlab.runs.settings import Source
 
 _FORMATS = f"{', '.join(datasets.FORMATS)}. Images go in one folder for each class, or a zip of such folders."
 

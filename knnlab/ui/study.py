@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from knnlab import datasets, jobs, queries, store, studies
-from knnlab.studies import Result, Section
+from knnlab import datasets, store
+from knnlab.analysis import queries
+from knnlab.runs import jobs, studies
+from knnlab.runs.studies import Result, Section
 from knnlab.ui import activity, sources, text, url
 
 _OWN = "own"

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from knnlab import phrases
-from knnlab.comparison import Comparison
-from knnlab.report import escape
+from knnlab.analysis import phrases
+from knnlab.analysis.comparison import Comparison
+from knnlab.analysis.report import escape
 from knnlab.store import Run
 
 # Streamlit finds links, emoji and arrows after escapes are undone. An empty span inside one hides it.

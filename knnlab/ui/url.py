@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from knnlab import queries
+from knnlab.analysis import queries
 from knnlab.store import Run
 from knnlab.ui.text import plain
 

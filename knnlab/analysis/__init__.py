@@ -1,0 +1,1 @@
+"""Reading runs: comparisons, queries, explanations, predictions, charts and reports."""

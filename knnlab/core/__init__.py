@@ -1,0 +1,1 @@
+"""What every other package shares: errors, limits, paths, arrays, option syntax, statistics and threads."""

@@ -1,0 +1,110 @@
+"""Steps that learn from the training samples. All arithmetic is float64, on centred values."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from knnlab.core import limits, parallel
+from knnlab.core.arrays import flat
+from knnlab.core.errors import KnnlabError
+from knnlab.model.features.chain import Chain, Lazy, float_type
+
+R = TypeVar("R")
+Samples = np.ndarray | Lazy
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    mean: np.ndarray
+    scale: np.ndarray
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return ((flat(x) - self.mean) / self.scale).astype(float_type(x), copy=False).reshape(x.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    mean: np.ndarray
+    axes: np.ndarray  #: one in each row, C-contiguous
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        from knnlab.model.features import loops
+
+        out = np.empty((len(x), len(self.axes)))
+        loops.project(flat(x) - self.mean, np.require(self.axes, requirements=["C", "W"]), out)
+        return out.astype(float_type(x), copy=False)
+
+
+def standardize(x: Samples) -> Scaling:
+    mean = _mean(x)
+    deviation = np.sqrt(sum(_over_blocks(x, mean, lambda rows: (rows * rows).sum(axis=0))) / len(x))
+    return Scaling(mean, np.where(deviation > 0, deviation, 1))
+
+
+def check_axes(n: int, samples: int) -> None:
+    if n > samples:
+        raise KnnlabError(
+            f"pca:{n} needs {n:,} training samples, but there are {samples:,}. Ask for fewer axes."
+        )
+
+
+def pca(x: Samples, n: int) -> Projection:
+    check_axes(n, len(x))
+    mean = _mean(x)
+    with parallel.one_blas_thread():
+        if len(x) < len(mean):  # the samples are smaller than their covariance
+            limits.need_memory(32 * len(x) * len(mean), "pca", "Use a subset, or shrink the samples.")
+            axes = np.linalg.svd(flat(x[:]) - mean, full_matrices=False).Vh[:n]
+        else:
+            axes = np.linalg.eigh(_covariance(x, mean)).eigenvectors.T[::-1][:n]
+    # An axis's sign is arbitrary: make its largest entry positive.
+    signs = np.sign(axes[np.arange(n), np.abs(axes).argmax(axis=1)])
+    return Projection(mean, np.ascontiguousarray(axes * signs[:, None]))
+
+
+def pca_shape(shape: tuple[int, ...], n: int) -> tuple[int, ...]:
+    if n > (size := math.prod(shape)):
+        raise KnnlabError(f"pca:{n} asks for more axes than a sample's {size:,} values. Ask for fewer.")
+    return (n,)
+
+
+def whitening(x: np.ndarray) -> Chain:
+    """The map to vectors whose Euclidean distance is the Mahalanobis distance of x's covariance.
+
+    The covariance is shrunk towards a multiple of the identity, by Ledoit and Wolf's rule.
+    """
+    mean = _mean(x)
+    with parallel.one_blas_thread():
+        variances, axes = np.linalg.eigh(_covariance(x, mean))
+    average = variances.mean()
+    if average > 0:
+        variances /= average
+        fourth = sum(_over_blocks(x, mean, lambda rows: (((rows * rows).sum(axis=1) / average) ** 2).sum()))
+        noise = (fourth / len(x) - (variances**2).sum()) / len(x)
+        spread = ((variances - 1) ** 2).sum()
+        shrinkage = noise / spread if noise < spread else 1.0
+        # The rule shrinks nothing for two samples, whose covariance is singular.
+        axes /= np.sqrt(average * np.maximum((1 - shrinkage) * variances + shrinkage, 1e-12))
+    return Chain((Projection(mean, np.ascontiguousarray(axes.T)),))
+
+
+def _mean(x: Samples) -> np.ndarray:
+    """Measured from the first sample, so that a constant column's mean is exact."""
+    first = x[:1].ravel().astype(np.float64)
+    return first + sum(_over_blocks(x, first, lambda rows: rows.sum(axis=0))) / len(x)
+
+
+def _covariance(x: Samples, mean: np.ndarray) -> np.ndarray:
+    d = len(mean)
+    size = 8 * d * d * (5 + parallel.threads())
+    limits.need_memory(size, f"The covariance of {d:,} columns", "Use fewer columns, as pca:N gives.")
+    return sum(_over_blocks(x, mean, lambda rows: rows.T @ rows), np.zeros((d, d))) / len(x)
+
+
+def _over_blocks(x: Samples, origin: np.ndarray, work: Callable[[np.ndarray], R]) -> Iterator[R]:
+    """work(rows - origin) for each block of rows. The blocks are the same for any thread count."""
+    blocks = parallel.blocks(len(x), max(1, 2**20 // len(origin)))
+    return parallel.imap(lambda block: work(np.subtract(flat(x[block]), origin, order="C")), blocks)

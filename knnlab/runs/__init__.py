@@ -1,0 +1,1 @@
+"""Making runs: settings, splits, experiments, studies and background jobs."""

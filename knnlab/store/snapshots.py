@@ -1,0 +1,62 @@
+"""The store's own copy of each data set, so that runs outlive their source files."""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from knnlab.core import paths
+from knnlab.core.errors import KnnlabError
+from knnlab.datasets.dataset import Dataset, Split
+from knnlab.store import folders
+
+
+def _folder() -> Path:
+    return paths.home() / "samples"
+
+
+def keep(data: Dataset, data_id: str) -> None:
+    target = _folder() / data_id
+    if target.exists():
+        return
+    with folders.drafted() as draft:
+        about = {"name": data.name, "classes": data.classes, "columns": data.columns}
+        (draft / "about.json").write_text(json.dumps(about), encoding="utf-8")
+        for name, split in data.splits.items():
+            np.save(draft / f"{name}_x.npy", split.x)
+            np.save(draft / f"{name}_y.npy", split.y)
+            if split.names is not None:
+                np.save(draft / f"{name}_names.npy", split.names.astype(str))
+        try:
+            folders.publish(draft, target)
+        except OSError:
+            if not target.exists():  # else another run has kept the same data
+                raise
+
+
+def load(data_id: str) -> Dataset:
+    """The data of stored runs, memory-mapped."""
+    folder = _folder() / data_id
+
+    def split(name: str) -> Split:
+        x, y, names = (folder / f"{name}_{part}.npy" for part in ("x", "y", "names"))
+        return Split(np.load(x, mmap_mode="r"), np.load(y), np.load(names) if names.exists() else None)
+
+    try:
+        about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
+        train, test = split("train"), split("test") if (folder / "test_y.npy").exists() else None
+    except (OSError, ValueError, EOFError):
+        raise KnnlabError(
+            f"The run's samples cannot be read from {folder}. Restore that folder, or remove it and repeat the run."
+        ) from None
+    columns = about["columns"] and tuple(about["columns"])
+    return Dataset(about["name"], train, test, tuple(about["classes"]), columns)
+
+
+def drop_unused(used: Collection[str]) -> None:
+    for about in list(_folder().glob(f"{folders.HEX * 20}/about.json")):
+        if (folder := about.parent).name not in used:
+            with suppress(PermissionError):  # Windows, while a page maps it: the next delete tries again
+                folders.remove(folder)

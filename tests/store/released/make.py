@@ -1,0 +1,29 @@
+"""Write the fixture for today's store format. Run it once for each new format, and never change an old one."""
+
+import os
+import shutil
+import tempfile
+from contextlib import chdir, suppress
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+import knnlab
+from knnlab import store
+from knnlab.runs.imports import import_predictions
+
+target = Path(__file__).resolve().parent / f"format-{store.connection.FORMAT}"
+rng, y = np.random.default_rng(0), np.arange(40) % 3
+data = rng.integers(100, size=(40, 6, 6)) + 20 * y[:, None, None], np.array(["ant", "bee", "é"])[y]
+with tempfile.TemporaryDirectory() as folder, chdir(folder):
+    os.environ["KNNLAB_HOME"] = "home"
+    knnlab.run(data, name="plain")
+    knnlab.run(data, name="shifted", metric="sliding", features="blur:0.5", weights="distance")
+    knnlab.run(data, name="folds", cv=4)
+    np.save("labels.npy", data[1])
+    with mock.patch("knnlab.runs.imports.place", str):
+        import_predictions("labels.npy", "plain", "imported")
+    with mock.patch.object(store, "_writing", side_effect=store.Busy), suppress(store.Busy):
+        knnlab.run(data, name="spooled")
+    shutil.make_archive(str(target), "zip", "home")
