@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -154,7 +155,8 @@ def dataset(run: Run) -> Dataset:
     """The store's copy of a run's data."""
     from knnlab.store import snapshots
 
-    return snapshots.load(run.data_id)
+    stored = snapshots.load(run.data_id)
+    return replace(stored, builtin=run.builtin, label_column=run.label_column, id_column=run.id_column)
 
 
 def save(outcome: Outcome, data: Dataset) -> Run:
@@ -198,7 +200,7 @@ def delete(refs: Sequence[RunRef]) -> list[Run]:
         doomed = [_find(db, ref) for ref in refs]
         ids = ", ".join(str(run.run_id) for run in doomed) or "NULL"
         db.begin()
-        for table in ("runs", "accuracy", "training", *_BIG_TABLES):
+        for table in ("runs", "accuracy", "training", "evaluated", "trials", *_BIG_TABLES):
             [(count,)] = db.execute(f"DELETE FROM {table} WHERE run_id IN ({ids})").fetchall()
             if table in _BIG_TABLES:
                 db.execute("UPDATE store_info SET deleted_rows = deleted_rows + ?", [count])

@@ -15,7 +15,7 @@ def data_id(data: Dataset) -> str:
     for split in data.splits.values():
         names = None if split.names is None else split.names.tolist()
         parts += [split.x.shape, _rows(split.x), _rows(split.y), names]
-    return _digest(parts)
+    return _digest([*parts, data.levels] if data.levels else parts)
 
 
 def eval_id(data: Dataset, sample_split: str, ids: np.ndarray) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +45,18 @@ class Run:
     sample_split: str
     notes: str
     uid: str
+    score: str
+    majority: float | None
+    balanced_accuracy: float
+    f1: float
+    groups: str | None
+    equidistant: str | None
+    balance: bool | None
+    resolved: str | None
+    builtin: bool
+    sources: list[str] = field(compare=False)
+    label_column: str | None
+    id_column: str | None
 
 
 @dataclass(frozen=True)
@@ -59,3 +71,7 @@ class Outcome:
     tied: np.ndarray | None = None  #: (max_k, n)
     neighbors: Neighbors | None = None  #: whose indices are rows of the training split
     train_ids: np.ndarray | None = None
+    more_tied: np.ndarray | None = None  #: (max_k, n)
+    groups: np.ndarray | None = None  #: (n,) shared by the samples that were kept together
+    row_ids: np.ndarray | None = None  #: (n,) the user's own ids, as text
+    trials: list[dict[str, Any]] = field(default_factory=list)  #: rows of `trials`, without run_id

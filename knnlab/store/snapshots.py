@@ -23,6 +23,7 @@ def keep(data: Dataset, data_id: str) -> None:
         return
     with folders.drafted() as draft:
         about = {"name": data.name, "classes": data.classes, "columns": data.columns}
+        about |= {"levels": data.levels, "form": data.form}
         (draft / "about.json").write_text(json.dumps(about), encoding="utf-8")
         for name, split in data.splits.items():
             np.save(draft / f"{name}_x.npy", split.x)
@@ -52,7 +53,9 @@ def load(data_id: str) -> Dataset:
             f"The run's samples cannot be read from {folder}. Restore that folder, or remove it and repeat the run."
         ) from None
     columns = about["columns"] and tuple(about["columns"])
-    return Dataset(about["name"], train, test, tuple(about["classes"]), columns)
+    levels = {int(position): tuple(names) for position, names in about.get("levels", {}).items()}
+    form = about.get("form") or ("images" if train.x.ndim > 2 else "table" if columns else "vectors")
+    return Dataset(about["name"], train, test, tuple(about["classes"]), columns, levels=levels, form=form)
 
 
 def drop_unused(used: Collection[str]) -> None:

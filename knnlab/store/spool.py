@@ -10,11 +10,11 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from knnlab.core import parallel, progress, stats
+from knnlab.core import parallel, progress
 from knnlab.core.version import __version__
 from knnlab.datasets.dataset import Dataset
 from knnlab.datasets.labels import storable
-from knnlab.store import connection, folders, snapshots
+from knnlab.store import connection, folders, rows, snapshots
 from knnlab.store.records import Outcome
 
 #: How each table's rows are made from a spooled run's arrays. `$labels` turns codes into text.
@@ -23,19 +23,14 @@ _ROWS = {
     "neighbors": "* REPLACE ($labels[neighbor_label + 1] AS neighbor_label)",
     "accuracy": "*",
     "training": "*",
+    "evaluated": "*",
+    "trials": "*",
 }
 
 
 def put(outcome: Outcome, data: Dataset, spool: Path) -> str:
     """Spool a run, keep its data, and return its uid."""
-    tables = _tables(outcome, data)
-    headline = {
-        name: values[(outcome.columns.get("k") or 1) - 1].item()
-        for name, values in tables["accuracy"].items()
-    }
-    row = outcome.columns | {
-        name: headline[name] for name in ("n", "correct", "accuracy", "ci_low", "ci_high")
-    }
+    row, tables = rows.of(outcome, data)
     row = {name: storable(value) if isinstance(value, str) else value for name, value in row.items()}
     row |= {"uid": uuid.uuid4().hex, "version": __version__, "created_at": f"{datetime.now(UTC):%F %T.%f}"}
     with connection.explained(), folders.drafted() as draft:
@@ -47,45 +42,6 @@ def put(outcome: Outcome, data: Dataset, spool: Path) -> str:
             snapshots.keep(data, row["data_id"])  # again, in case a delete has just dropped it
             folders.publish(draft, spool / f"{time.time_ns()}-{row['uid']}")
     return row["uid"]
-
-
-def _tables(outcome: Outcome, data: Dataset) -> dict[str, dict[str, np.ndarray]]:
-    """Each table's columns. One that does not apply is left out, and so is NULL."""
-    ids, (max_k, n) = outcome.sample_ids.astype(np.int32), outcome.predicted.shape
-    true = data.splits[outcome.columns["sample_split"]].y[ids]
-    right = outcome.predicted == true
-    correct, ks = right.sum(axis=1), np.arange(1, max_k + 1, dtype=np.int32)
-    low, high = np.array([stats.interval(int(count), n) for count in correct]).T
-    errors = np.array([stats.std_error(count, n) for count in correct])
-    accuracy = {"n": np.full(max_k, n), "correct": correct, "accuracy": correct / n}
-    accuracy |= {"std_error": errors, "ci_low": low, "ci_high": high}
-    predictions = {"sample_id": np.tile(ids, max_k), "true_label": np.tile(true, max_k)}
-    predictions |= {"predicted_label": outcome.predicted.ravel(), "correct": right.ravel()}
-    if outcome.folds is not None:
-        predictions["fold"] = np.tile(outcome.folds, max_k)
-    tables = {"accuracy": accuracy, "predictions": predictions}
-    if found := outcome.neighbors:
-        assert outcome.confidence is not None and outcome.tied is not None and outcome.train_ids is not None
-        accuracy["k"] = ks
-        predictions |= {
-            "k": ks.repeat(n),
-            "confidence": outcome.confidence.ravel(),
-            "tied": outcome.tied.ravel(),
-        }
-        neighbors = {
-            "sample_id": ids.repeat(max_k),
-            "rank": np.tile(ks, n),
-            "distance": found.distances.ravel(),
-        }
-        neighbors["neighbor_id"] = found.indices.ravel().astype(np.int32)
-        neighbors["neighbor_label"] = data.train.y[found.indices.ravel()]
-        if found.shifts is not None:
-            neighbors |= {
-                "shift_down": found.shifts[..., 0].flatten(),
-                "shift_right": found.shifts[..., 1].flatten(),
-            }
-        tables |= {"neighbors": neighbors, "training": {"sample_id": outcome.train_ids.astype(np.int32)}}
-    return tables
 
 
 def ingest(db: connection.Connection, waiting: list[Path]) -> None:
@@ -124,9 +80,11 @@ def _insert(db: connection.Connection, folder: Path, row: dict) -> None:
     for file in folder.glob("*.npz"):
         with np.load(file) as columns:
             db.register("spooled", dict(columns))
-        rows = _ROWS[file.stem]
-        labels = {"labels": list(data.classes)} if "$labels" in rows else {}
-        db.execute(f"INSERT INTO {file.stem} BY NAME SELECT {run_id} AS run_id, {rows} FROM spooled", labels)
+        selected = _ROWS[file.stem]
+        labels = {"labels": list(data.classes)} if "$labels" in selected else {}
+        db.execute(
+            f"INSERT INTO {file.stem} BY NAME SELECT {run_id} AS run_id, {selected} FROM spooled", labels
+        )
         db.unregister("spooled")
 
 

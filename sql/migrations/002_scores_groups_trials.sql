@@ -1,0 +1,51 @@
+-- Store format 2. What SQL alone cannot work out for older runs is filled in by knnlab/store/upgrade.py.
+
+ALTER TABLE runs ADD COLUMN score VARCHAR;
+ALTER TABLE runs ADD COLUMN majority DOUBLE;
+ALTER TABLE runs ADD COLUMN balanced_accuracy DOUBLE;
+ALTER TABLE runs ADD COLUMN f1 DOUBLE;
+ALTER TABLE runs ADD COLUMN groups VARCHAR;
+ALTER TABLE runs ADD COLUMN equidistant VARCHAR;
+ALTER TABLE runs ADD COLUMN balance BOOLEAN;
+ALTER TABLE runs ADD COLUMN resolved VARCHAR;
+ALTER TABLE runs ADD COLUMN builtin BOOLEAN;
+ALTER TABLE runs ADD COLUMN sources VARCHAR[];
+ALTER TABLE runs ADD COLUMN label_column VARCHAR;
+ALTER TABLE runs ADD COLUMN id_column VARCHAR;
+COMMENT ON COLUMN runs.score IS 'The score that choices go by: accuracy, balanced or f1';
+COMMENT ON COLUMN runs.majority IS 'The accuracy of always answering the commonest training class';
+COMMENT ON COLUMN runs.balanced_accuracy IS 'The mean of the classes'' recalls, at the headline k';
+COMMENT ON COLUMN runs.f1 IS 'The mean of the classes'' F1 scores, at the headline k';
+COMMENT ON COLUMN runs.groups IS 'What every split kept together: a column, copies or both; else NULL';
+COMMENT ON COLUMN runs.equidistant IS 'Whether samples at the k-th distance share the vote, or the first take it';
+COMMENT ON COLUMN runs.balance IS 'Whether each vote was divided by its class''s share of the training samples';
+COMMENT ON COLUMN runs.resolved IS 'The features, metric and weights with every option written out, as JSON';
+COMMENT ON COLUMN runs.builtin IS 'Whether the data is a built-in set, with its own test split';
+COMMENT ON COLUMN runs.sources IS 'The files or folders that the data was read from';
+COMMENT ON COLUMN runs.label_column IS 'The name of a table''s label column';
+COMMENT ON COLUMN runs.id_column IS 'The name of a table''s id column';
+
+ALTER TABLE predictions ADD COLUMN more_tied INTEGER;
+COMMENT ON COLUMN predictions.more_tied IS 'Training samples beyond the k nearest that shared the vote, being as near as the k-th';
+
+CREATE TABLE evaluated (run_id INTEGER, sample_id INTEGER, group_id INTEGER, row_id VARCHAR);
+COMMENT ON TABLE evaluated IS 'One row per run and evaluated sample, where the data has groups or ids';
+COMMENT ON COLUMN evaluated.run_id IS 'The run';
+COMMENT ON COLUMN evaluated.sample_id IS 'The sample''s row in its split, from 0';
+COMMENT ON COLUMN evaluated.group_id IS 'Shared by the samples that were kept together';
+COMMENT ON COLUMN evaluated.row_id IS 'The value of the table''s id column';
+
+CREATE TABLE trials (
+    run_id INTEGER, trial INTEGER, features VARCHAR, metric VARCHAR, weights VARCHAR, balance BOOLEAN,
+    k INTEGER, score DOUBLE, n INTEGER
+);
+COMMENT ON TABLE trials IS 'One row per candidate that tune scored';
+COMMENT ON COLUMN trials.run_id IS 'The winner''s run';
+COMMENT ON COLUMN trials.trial IS 'The candidate''s place, from 1 for the winner';
+COMMENT ON COLUMN trials.features IS 'The feature steps, or none';
+COMMENT ON COLUMN trials.metric IS 'The distance';
+COMMENT ON COLUMN trials.weights IS 'How the neighbours'' votes are weighted';
+COMMENT ON COLUMN trials.balance IS 'Whether the votes were balanced';
+COMMENT ON COLUMN trials.k IS 'How many neighbours voted';
+COMMENT ON COLUMN trials.score IS 'Cross-validated on the training samples, by the run''s score';
+COMMENT ON COLUMN trials.n IS 'On how many samples it was scored';
