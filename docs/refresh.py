@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from knnlab import store
 from knnlab.core import limits
 from knnlab.model import features, metrics, weights
-from knnlab.store import connection
 
 FOLDER = Path(__file__).parent
 
@@ -23,18 +23,11 @@ def choices(entries):
 
 
 def schema():
-    with connection.scratch() as db:
-        connection.migrate(db, 0)
-        tables = db.execute(
-            """SELECT table_name, t.comment, list(['`' || column_name || '`', c.comment] ORDER BY column_index)
-            FROM duckdb_columns() c JOIN (
-                SELECT table_name, comment FROM duckdb_tables() UNION SELECT view_name, comment FROM duckdb_views()
-            ) t USING (table_name)
-            WHERE NOT internal GROUP BY ALL ORDER BY min(table_oid)"""
-        ).fetchall()
-    return "\n".join(
-        f"### `{name}`\n\n{about}.\n\n{table(['Column', 'Meaning'], rows)}" for name, about, rows in tables
-    )
+    def section(name, about, columns):
+        rows = ((f"`{column.name}`", column.about) for column in columns)
+        return f"### `{name}`\n\n{about}.\n\n{table(['Column', 'Meaning'], rows)}"
+
+    return "\n".join(section(*each) for each in store.schema())
 
 
 def stated_limits():

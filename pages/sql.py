@@ -14,11 +14,10 @@ SHOWN, DOWNLOADED = 1_000, 1_000_000
 with ui.page("SQL"):
     left, right = st.columns([5, 2], gap="large")
     with right.container(gap="xsmall"):
-        for name, columns in queries.schema().groupby("table_name", sort=False):
+        for name, about, columns in store.schema():
             with st.expander(plain(name), expanded=name == "predictions"):
-                st.caption(plain(columns.about.iloc[0]))
-                described = zip(columns.column_name, columns.type, map(plain, columns.comment))
-                lines = (f"`{column}` :small[:gray[{kind}] {about}]" for column, kind, about in described)
+                st.caption(plain(about))
+                lines = (f"`{each.name}` :small[:gray[{each.type}] {plain(each.about)}]" for each in columns)
                 st.markdown("  \n".join(lines))
 
     with left, ui.plain_errors():

@@ -7,31 +7,36 @@ import io
 import json
 import math
 import re
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, BinaryIO
 
+from knnlab import store
 from knnlab.core.errors import KnnlabError
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from knnlab.store.user_sql import Result
+
+_BATCH_ROWS = 100_000
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-
-
-def rows(table: pa.Table) -> Iterator[tuple]:
-    for batch in table.to_batches(10_000):
-        yield from zip(*(column.to_pylist() for column in batch.columns))
 
 
 def csv_text(header: Sequence[str], lines: Iterable[Sequence]) -> str:
     """CSV in which no spreadsheet finds a formula."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_inert, header))
-    writer.writerows(map(_inert, line) for line in lines)
-    return text.getvalue()
+    return "".join(_csv_lines(header, lines))
+
+
+def _csv_lines(header: Sequence[str], lines: Iterable[Sequence]) -> Iterator[str]:
+    # The writer quotes only the line breaks in its own line ending, so it is given both kinds.
+    writer = csv.writer(SimpleNamespace(write=lambda text: text[:-2] + "\n"), lineterminator="\r\n")
+    for line in chain([header], lines):
+        yield writer.writerow(map(_inert, line))
 
 
 def _inert(value: Any) -> Any:
@@ -39,16 +44,49 @@ def _inert(value: Any) -> Any:
     return "'" + value if risky and not _NUMBER.fullmatch(value) else value
 
 
+def _write_csv(batches: pa.RecordBatchReader, file: BinaryIO) -> None:
+    rows = (row for batch in batches for row in zip(*(column.to_pylist() for column in batch.columns)))
+    file.writelines(line.encode() for line in _csv_lines(batches.schema.names, rows))
+
+
+def _write_parquet(batches: pa.RecordBatchReader, file: BinaryIO) -> None:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetWriter(file, batches.schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+_WRITERS = {".csv": _write_csv, ".parquet": _write_parquet}
+
+
 def to_csv(table: pa.Table) -> bytes:
-    return csv_text(table.column_names, rows(table)).encode()
+    return _in_memory(table, ".csv")
 
 
 def to_parquet(table: pa.Table) -> bytes:
-    import pyarrow.parquet
+    return _in_memory(table, ".parquet")
 
+
+def _in_memory(table: pa.Table, suffix: str) -> bytes:
     buffer = io.BytesIO()
-    pyarrow.parquet.write_table(table, buffer)
+    _WRITERS[suffix](table.to_reader(_BATCH_ROWS), buffer)
     return buffer.getvalue()
+
+
+def write_query(query: str, path: Path) -> None:
+    """Stream a query's result to a file, which appears whole or not at all. It may be larger than memory."""
+    write = _WRITERS[suffix_of(path, _WRITERS)]
+    # Beside the output, since the system's temporary folder may itself be in memory.
+    with tempfile.TemporaryDirectory(prefix=".knnlab-", dir=path.resolve().parent) as folder:
+        draft = Path(folder) / "result"
+
+        def stream(result: Result) -> None:
+            with draft.open("wb") as file, result.to_arrow_reader(_BATCH_ROWS) as batches:
+                write(batches, file)
+
+        store.export(query, stream, spill=Path(folder) / "spill")
+        draft.replace(path.resolve())
 
 
 def to_json(value: Any) -> str:
@@ -58,7 +96,7 @@ def to_json(value: Any) -> str:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, Decimal):

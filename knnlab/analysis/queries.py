@@ -170,18 +170,6 @@ def studied(study: str) -> pd.DataFrame:
     return store.frame(query, study)
 
 
-def schema() -> pd.DataFrame:
-    return store.frame("""
-        SELECT table_name, tables.comment AS about, column_name, lower(data_type) AS type, columns.comment
-        FROM duckdb_columns() columns JOIN (
-            SELECT table_name, comment FROM duckdb_tables()
-            UNION ALL SELECT view_name, comment FROM duckdb_views()
-        ) tables USING (table_name)
-        WHERE NOT internal AND table_name != 'store_info'
-        ORDER BY table_name != 'runs', table_name, column_index
-    """)
-
-
 def examples() -> dict[str, str]:
     """The queries in sql/examples, by the comment on their first line."""
     files = sorted((paths.BUNDLE / "sql" / "examples").glob("*.sql"))

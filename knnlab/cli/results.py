@@ -99,12 +99,9 @@ def sql(query: str, style: str, file: Path | None) -> None:
     from knnlab.analysis import exports
 
     if file:
-        writers = {".csv": exports.to_csv, ".parquet": exports.to_parquet}
-        write = writers[exports.suffix_of(file, writers)]
-        file.write_bytes(write(store.sql_table(query)))
+        exports.write_query(query, file)
         return
-    with store.user_query(query) as result:
-        header, rows = [column[0] for column in result.description], result.fetchall()
+    header, rows = store.export(query, lambda result: (result.columns, result.fetchall()))
     if style == "json":
         click.echo(exports.to_json([dict(zip(header, row)) for row in rows]))
     elif style == "csv":

@@ -1,4 +1,4 @@
-"""Taking turns on results.duckdb: the only code that opens DuckDB.
+"""Taking turns on results.duckdb.
 
 Across processes only readers can share the file, so every connection is short. A file lock is the
 turnstile: a reader holds it just to connect, and a writer throughout, so readers cannot starve it.
@@ -11,90 +11,110 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import duckdb
-from filelock import FileLock
+import filelock
 
-from knnlab.core import paths, progress
+from knnlab.core import limits, paths, progress
 from knnlab.core.errors import KnnlabError
+from knnlab.store import faults, migrations
+from knnlab.store.faults import Busy
 
 Connection = duckdb.DuckDBPyConnection
 
-_MIGRATIONS = sorted((paths.BUNDLE / "sql" / "migrations").glob("*.sql"))
-FORMAT = len(_MIGRATIONS)
-_STORAGE = "STORAGE_VERSION 'v1.4.0'"  # so that older DuckDB clients can open the file
+PATIENCE = limits.QUERY_SECONDS + 5.0  #: outlasts any query from the SQL page
+READ_PATIENCE = 3.0  #: for an outside client, which seldom lets go by itself
+BRIEF = 0.2  #: for work that can as well be done later
 _TURN_SECONDS = 1.0
+_STORAGE = "STORAGE_VERSION 'v1.4.0'"  # so that older DuckDB clients can open the file
 
-
-class Busy(KnnlabError):
-    """Another program holds the store."""
+#: A commit goes straight into the file: a log would need room on a full disk, and a copy would lack it.
+_UNLOGGED = "SET checkpoint_threshold = '0b'; SET auto_checkpoint_skip_wal_threshold = 0"
+#: Rows are compressed one group at a time. For 2.5 million with two labels of 186 characters, that takes
+#: 80 MB in place of 800, and no more processor time.
+FRUGAL = "SET threads = 1; SET write_buffer_row_group_count = 1; SET memory_limit = '200MB'"
 
 
 def path() -> Path:
     return paths.home() / "results.duckdb"
 
 
-def scratch() -> Connection:
-    """A database in memory."""
-    return duckdb.connect()
+def lock_path() -> Path:
+    return paths.home() / "results.lock"
 
 
 @contextmanager
-def turnstile() -> Iterator[None]:
-    with explained():
+def turnstile(patience: float) -> Iterator[None]:
+    with faults.explained():
         paths.home().mkdir(parents=True, exist_ok=True)
-        with FileLock(paths.home() / "results.lock").acquire(poll_interval=0.005):
+        lock = filelock.FileLock(lock_path())
+        try:
+            turn = lock.acquire(timeout=patience, poll_interval=0.005)
+        except filelock.Timeout:
+            raise Busy(
+                f"{path()} is held by another knnlab process. Let it finish; if it is stopped, as by Ctrl-Z, "
+                "resume it or end it."
+            ) from None
+        with turn:
             yield
 
 
 @contextmanager
-def connect(*, write: bool, patience: float) -> Iterator[Connection]:
+def connect(*, write: bool, patience: float | None = None) -> Iterator[Connection]:
     """Open the store, creating or migrating it first. Raises Busy after about `patience` seconds."""
+    for_turn = patience or PATIENCE
+    for_file = patience or (PATIENCE if write else READ_PATIENCE)
     start, said = time.monotonic(), False
-    with explained(), ExitStack() as turn:
+    with faults.explained(), ExitStack() as turn:
         while True:
-            turn.enter_context(turnstile())
+            limit = for_turn
             try:
-                connection = _open(write, until=time.monotonic() + min(patience, _TURN_SECONDS))
+                turn.enter_context(turnstile(min(for_turn, READ_PATIENCE)))
+                limit = for_file
+                db = _open(write, until=time.monotonic() + min(for_file, _TURN_SECONDS))
                 break
             except Busy as busy:
                 turn.close()
-                if time.monotonic() - start >= patience:
+                if time.monotonic() - start >= limit:
                     raise
-                if write and not said:
+                if limit > READ_PATIENCE and not said:
                     said = True
-                    progress.say(f"Waiting. {busy}")
+                    progress.say(f"Waiting up to {limit:g} seconds. {busy}")
                 time.sleep(0.2)  # the readers' turn
         if not write:
             turn.close()
-        with connection:
-            yield connection
+        with db:
+            yield db
 
 
 def _open(write: bool, until: float) -> Connection:
     if not path().exists():
-        _create()
+        with duckdb.connect() as db, drafted(db):
+            db.execute("USE draft")
+            migrations.migrate(db, 0)
     # Reading first leaves a newer or damaged store untouched.
     with ExitStack() as unless_kept:
-        connection = unless_kept.enter_context(_wait_for(read_only=True, until=until))
-        stored = _format(connection)
-        if stored == FORMAT and not write:
+        db = unless_kept.enter_context(open_file(path(), write=False, until=until))
+        current = migrations.is_current(db)
+        if current and not write:
             unless_kept.pop_all()
-            return connection
-    if stored < FORMAT:
-        with _wait_for(read_only=False, until=until) as connection:
-            migrate(connection, stored)
-    return _wait_for(read_only=not write, until=until)
+            return db
+    if not current:
+        with open_file(path(), write=True, until=until) as db:
+            migrations.migrate(db, migrations.stored_format(db))
+    return open_file(path(), write=write, until=until)
 
 
-def _wait_for(read_only: bool, until: float) -> Connection:
+def open_file(file: Path, *, write: bool, until: float) -> Connection:
+    """Connect with no turnstile, trying until that moment of the monotonic clock."""
     while True:
         try:
-            return duckdb.connect(path(), read_only=read_only)
+            db = duckdb.connect(file, read_only=not write)
+            return db.execute(_UNLOGGED) if write else db
         except duckdb.Error as error:
             holder = _holder(error)
             if not holder:
-                raise _damaged(error) from None
+                raise _unopened(error) from None
             if time.monotonic() > until:
-                raise Busy(f"{path()} is held by {holder}. Close it there.") from None
+                raise Busy(f"{file} is held by {holder}. Close it there.") from None
             time.sleep(0.01)
 
 
@@ -106,42 +126,23 @@ def _holder(error: duckdb.Error) -> str | None:
     return "another program" if re.search("set lock|another process", str(error)) else None
 
 
-def _format(connection: Connection) -> int:
+def _unopened(error: duckdb.Error) -> duckdb.Error | KnnlabError:
+    """The system's refusal is no sign of damage."""
+    refused = re.search("Cannot open file|No space|quota|Out of Memory", str(error))
+    return error if refused else faults.damaged(error)
+
+
+@contextmanager
+def drafted(db: Connection) -> Iterator[None]:
+    """Attach a new file as `draft`. Once it is whole, `db` is closed and the draft becomes the store."""
+    draft = paths.home() / "results.draft.duckdb"
+    quoted = str(draft).replace("'", "''")
+    clear_drafts()
     try:
-        [(stored,)] = connection.execute("SELECT format FROM store_info").fetchall()
-    except (duckdb.Error, ValueError) as error:
-        raise _damaged(error) from None
-    if stored > FORMAT:
-        raise KnnlabError(
-            f"{path()} has format {stored}, from a newer knnlab; this one reads up to {FORMAT}. "
-            "Upgrade knnlab, or set KNNLAB_HOME to another folder."
-        )
-    return stored
-
-
-def _damaged(error: Exception) -> KnnlabError:
-    return KnnlabError(
-        f"{path()} cannot be read as a knnlab store, and was left as it is ({_first_line(error)}). "
-        "Restore a backup, move the file away, or set KNNLAB_HOME to another folder."
-    )
-
-
-def _create() -> None:
-    with scratch() as connection:
-        draft = _attach_draft(connection)
-        connection.execute("USE draft")
-        migrate(connection, 0)
-    draft.replace(path())
-
-
-def compact(connection: Connection) -> None:
-    """Rewrite the file without its deleted rows. This closes the connection."""
-    [(name,)] = connection.execute("SELECT current_database()").fetchall()
-    try:
-        draft = _attach_draft(connection)
-        connection.execute(f'COPY FROM DATABASE "{name}" TO draft')
-        connection.execute("UPDATE draft.store_info SET deleted_rows = 0; CHECKPOINT draft; DETACH draft")
-        connection.close()
+        with db:
+            db.execute(f"ATTACH '{quoted}' AS draft ({_STORAGE})")
+            yield
+            db.execute("CHECKPOINT draft")
         draft.replace(path())
     finally:
         clear_drafts()
@@ -149,50 +150,5 @@ def compact(connection: Connection) -> None:
 
 def clear_drafts() -> None:
     for left in paths.home().glob("results.draft.duckdb*"):
-        left.unlink()
-
-
-def _attach_draft(connection: Connection) -> Path:
-    """A new file, which takes the store's name only once it is whole."""
-    clear_drafts()
-    draft = paths.home() / "results.draft.duckdb"
-    connection.execute(f"ATTACH {literal(str(draft))} AS draft ({_STORAGE})")
-    return draft
-
-
-def migrate(connection: Connection, stored: int) -> None:
-    connection.begin()
-    for script in (*_MIGRATIONS[stored:], *sorted((paths.BUNDLE / "sql" / "views").glob("*.sql"))):
-        connection.execute(script.read_text(encoding="utf-8"))
-    connection.execute("UPDATE store_info SET format = ?", [FORMAT])
-    connection.commit()
-    connection.checkpoint()
-
-
-def literal(text: str) -> str:
-    """Text as an SQL string, for the few statements that take no parameters."""
-    return "'" + text.replace("'", "''") + "'"
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    """Turn a failure of the disk into a plain message."""
-    try:
-        yield
-    except (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-        if re.search("checksum|corrupt|not read (enough|all) bytes", str(error), re.IGNORECASE):
-            raise _damaged(error) from None
-        raise KnnlabError(
-            f"Cannot use the store in {paths.home()} ({_first_line(error)}). Earlier runs are safe. "
-            "Check that the disk has space and the folder is writable, or set KNNLAB_HOME."
-        ) from None
-    except duckdb.SerializationException as error:
-        raise _damaged(error) from None
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
-            raise KeyboardInterrupt from None
-        raise
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]
+        if left.is_file():
+            left.unlink()

@@ -52,8 +52,7 @@ def _stopped(limit: str) -> KnnlabError:
 
 
 def _first_rows(text: str, rows: int) -> pa.Table:
-    with store.user_query(text) as result:
-        table = result.limit(rows).to_arrow_table()
+    table = store.export(text, lambda result: result.limit(rows).to_arrow_table())
     limits.at_most(table.nbytes // 10**6, MAX_RESULT_MB, "MB of results", "Use `knnlab sql --output`.")
     return table
 

@@ -1,8 +1,7 @@
 """The store's own copy of each data set, so that runs outlive their source files."""
 
+import errno
 import json
-from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +47,9 @@ def load(data_id: str) -> Dataset:
     try:
         about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
         train, test = split("train"), split("test") if (folder / "test_y.npy").exists() else None
-    except (OSError, ValueError, EOFError):
+    except (OSError, ValueError, EOFError) as error:
+        if getattr(error, "errno", None) == errno.ENOMEM:
+            raise MemoryError from None
         raise KnnlabError(
             f"The run's samples cannot be read from {folder}. Restore that folder, or remove it and repeat the run."
         ) from None
@@ -56,10 +57,3 @@ def load(data_id: str) -> Dataset:
     levels = {int(position): tuple(names) for position, names in about.get("levels", {}).items()}
     form = about.get("form") or ("images" if train.x.ndim > 2 else "table" if columns else "vectors")
     return Dataset(about["name"], train, test, tuple(about["classes"]), columns, levels=levels, form=form)
-
-
-def drop_unused(used: Collection[str]) -> None:
-    for about in list(_folder().glob(f"{folders.HEX * 20}/about.json")):
-        if (folder := about.parent).name not in used:
-            with suppress(PermissionError):  # Windows, while a page maps it: the next delete tries again
-                folders.remove(folder)

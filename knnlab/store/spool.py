@@ -4,62 +4,74 @@ import json
 import time
 import uuid
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from zipfile import BadZipFile
+from typing import Any
+from zipfile import BadZipFile, ZipFile
 
+import duckdb
 import numpy as np
 
-from knnlab.core import parallel, progress
+from knnlab.core import parallel, paths
 from knnlab.core.version import __version__
 from knnlab.datasets.dataset import Dataset
 from knnlab.datasets.labels import storable
-from knnlab.store import connection, folders, rows, snapshots
+from knnlab.store import connection, faults, folders, rows, snapshots
 from knnlab.store.records import Outcome
 
-#: How each table's rows are made from a spooled run's arrays. `$labels` turns codes into text.
+#: How these tables' rows are made from a spooled run's arrays. `$labels` turns codes into text.
 _ROWS = {
     "predictions": "* REPLACE ($labels[true_label + 1] AS true_label, $labels[predicted_label + 1] AS predicted_label)",
     "neighbors": "* REPLACE ($labels[neighbor_label + 1] AS neighbor_label)",
-    "accuracy": "*",
-    "training": "*",
-    "evaluated": "*",
-    "trials": "*",
 }
+_BLOCK_ROWS = 4 * 122_880  # whole row groups of DuckDB's
+_DAMAGE = (
+    *(ValueError, LookupError, TypeError, EOFError, BadZipFile, FileNotFoundError),
+    *(duckdb.DataError, duckdb.ProgrammingError, duckdb.IntegrityError),
+)
 
 
-def put(outcome: Outcome, data: Dataset, spool: Path) -> str:
+class Unreadable(Exception):
+    """A spooled run that no later attempt could store either."""
+
+
+def put(outcome: Outcome, data: Dataset) -> str:
     """Spool a run, keep its data, and return its uid."""
     row, tables = rows.of(outcome, data)
-    row = {name: storable(value) if isinstance(value, str) else value for name, value in row.items()}
+    row = {name: _storable(value) for name, value in row.items()}
     row |= {"uid": uuid.uuid4().hex, "version": __version__, "created_at": f"{datetime.now(UTC):%F %T.%f}"}
-    with connection.explained(), folders.drafted() as draft:
+    with faults.explained(), folders.drafted() as draft, ExitStack() as turn:
         (draft / "run.json").write_text(json.dumps(row), encoding="utf-8")
         for table, columns in tables.items():
             np.savez(draft / table, allow_pickle=False, **columns)
         snapshots.keep(data, row["data_id"])
-        with connection.turnstile():
-            snapshots.keep(data, row["data_id"])  # again, in case a delete has just dropped it
-            folders.publish(draft, spool / f"{time.time_ns()}-{row['uid']}")
+        with suppress(faults.Busy):  # its holder may be stopped, and the run must be kept all the same
+            turn.enter_context(connection.turnstile(connection.BRIEF))
+        folders.publish(draft, paths.home() / "spool" / f"{time.time_ns()}-{row['uid']}")
+        snapshots.keep(data, row["data_id"])  # again, in case a delete has just dropped it
     return row["uid"]
 
 
-def ingest(db: connection.Connection, waiting: list[Path]) -> None:
-    for folder in waiting:
-        db.begin()
-        try:
-            row = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-            if not db.execute("FROM runs WHERE uid = ?", [row["uid"]]).fetchall():
-                _insert(db, folder, row)
-        except (ValueError, EOFError, BadZipFile, FileNotFoundError) as error:  # it must not block the others
-            db.rollback()
-            aside = folder.with_name(folder.name.replace("-", "_"))
-            folder.rename(aside)
-            progress.say(f"A run that was waiting for the store is damaged ({error}). It is now in {aside}.")
-            continue
-        db.commit()
-        db.checkpoint()  # so that a copy of the file alone is complete
-        folders.remove(folder)
+def _storable(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_storable(item) for item in value]
+    return storable(value) if isinstance(value, str) else value
+
+
+def ingest(db: connection.Connection, folder: Path) -> None:
+    """Take in a spooled run, unless the store has it already."""
+    db.execute(connection.FRUGAL)
+    db.begin()
+    try:
+        row = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        if not db.execute("FROM runs WHERE uid = ?", [row["uid"]]).fetchall():
+            _insert(db, folder, row)
+    except _DAMAGE as error:
+        db.rollback()
+        raise Unreadable(faults.first_line(error)) from None
+    db.commit()
+    db.checkpoint()  # so that a copy of the file alone is complete
 
 
 def _insert(db: connection.Connection, folder: Path, row: dict) -> None:
@@ -78,14 +90,30 @@ def _insert(db: connection.Connection, folder: Path, row: dict) -> None:
         f"INSERT INTO runs (run_id, {', '.join(row)}) VALUES (?{', ?' * len(row)})", [run_id, *row.values()]
     )
     for file in folder.glob("*.npz"):
-        with np.load(file) as columns:
-            db.register("spooled", dict(columns))
-        selected = _ROWS[file.stem]
+        selected = _ROWS.get(file.stem, "*")
         labels = {"labels": list(data.classes)} if "$labels" in selected else {}
-        db.execute(
-            f"INSERT INTO {file.stem} BY NAME SELECT {run_id} AS run_id, {selected} FROM spooled", labels
-        )
-        db.unregister("spooled")
+        for columns in _blocks(file):
+            db.register("spooled", columns)
+            db.execute(
+                f"INSERT INTO {file.stem} BY NAME SELECT {run_id} AS run_id, {selected} FROM spooled", labels
+            )
+            db.unregister("spooled")
+
+
+def _blocks(file: Path) -> Iterator[dict[str, np.ndarray]]:
+    """A table's columns, some rows at a time. np.load would read them whole."""
+    with ZipFile(file) as archive:
+        streams = {name.removesuffix(".npy"): archive.open(name) for name in archive.namelist()}
+        types = {}
+        for name, stream in streams.items():
+            np.lib.format.read_magic(stream)
+            (count,), _, types[name] = np.lib.format.read_array_header_1_0(stream)
+        for start in range(0, count, _BLOCK_ROWS):
+            size = min(_BLOCK_ROWS, count - start)
+            yield {
+                name: np.frombuffer(streams[name].read(size * kind.itemsize), kind, size)
+                for name, kind in types.items()
+            }
 
 
 def _file_names(data: Dataset) -> Iterator[tuple[str, int, str]]:

@@ -100,8 +100,8 @@ def outside_client(read_only):
 @pytest.mark.parametrize("read_only", [True, False])
 def test_an_outside_client_holds_the_file(read_only, monkeypatch):
     knnlab.run(data(0), name="a")
-    monkeypatch.setattr(store, "WRITE_PATIENCE", 0.5)
-    monkeypatch.setattr(store, "READ_PATIENCE", 0.5)
+    monkeypatch.setattr(connection, "PATIENCE", 0.5)
+    monkeypatch.setattr(connection, "READ_PATIENCE", 0.5)
     with outside_client(read_only) as client:
         with pytest.raises(KnnlabError, match=f"PID {client.pid}.*finished run is kept"):
             knnlab.run(data(1), name="b")

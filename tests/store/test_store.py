@@ -14,7 +14,7 @@ from PIL import Image
 import knnlab
 from knnlab import KnnlabError, store
 from knnlab.analysis.predictions import Classifier
-from knnlab.store import connection
+from knnlab.store import connection, migrations
 
 RELEASED = sorted((Path(__file__).parent / "released").glob("format-*.zip"))
 
@@ -111,14 +111,14 @@ def assert_refused(message):
     assert connection.path().read_bytes() == before
 
 
-def test_a_migration_keeps_the_runs(tmp_path, monkeypatch):
+def test_a_migration_keeps_the_runs(monkeypatch):
     run = knnlab.run("digits")
-    (tmp_path / "next.sql").write_text("alter table runs add column remark varchar default 'new'")
-    monkeypatch.setattr(connection, "_MIGRATIONS", [*connection._MIGRATIONS, tmp_path / "next.sql"])
-    monkeypatch.setattr(connection, "FORMAT", connection.FORMAT + 1)
+    script = "alter table runs add column remark varchar default 'new'"
+    monkeypatch.setattr(migrations, "_MIGRATIONS", [*migrations._MIGRATIONS, script])
+    monkeypatch.setattr(migrations, "FORMAT", migrations.FORMAT + 1)
     assert store.runs() == [run]
     assert knnlab.sql("select remark, format from runs, store_info").values.tolist() == [
-        ["new", connection.FORMAT]
+        ["new", migrations.FORMAT]
     ]
 
 
@@ -131,7 +131,7 @@ def test_a_moved_store_works(home, tmp_path, monkeypatch):
 
 
 def test_todays_format_has_a_fixture():
-    assert RELEASED[-1].stem == f"format-{connection.FORMAT}", "run tests/store/released/make.py"
+    assert RELEASED[-1].stem == f"format-{migrations.FORMAT}", "run tests/store/released/make.py"
 
 
 @pytest.mark.parametrize("archive", RELEASED, ids=lambda path: path.stem)
@@ -192,4 +192,4 @@ def test_sql_leaves_the_programs_own_connection_alone(tmp_path):
 
 
 def test_columns_with_one_name_are_all_kept():
-    assert list(store.sql_table("select 1 a, 2 a").to_pylist()[0].values()) == [1, 2]
+    assert knnlab.sql("select 1 a, 2 a").values.tolist() == [[1, 2]]

@@ -196,7 +196,7 @@ def test_sql_shows_thumbnails_odd_columns_and_plain_errors(runs):
 
 
 def test_a_busy_store_gives_a_plain_message(runs, monkeypatch):
-    monkeypatch.setattr(store, "READ_PATIENCE", 0.01)
+    monkeypatch.setattr(connection, "READ_PATIENCE", 0.01)
     hold = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", hold, connection.path()], **pipes) as client:

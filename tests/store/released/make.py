@@ -12,8 +12,9 @@ import numpy as np
 import knnlab
 from knnlab import store
 from knnlab.runs.imports import import_predictions
+from knnlab.store import backlog, migrations
 
-target = Path(__file__).resolve().parent / f"format-{store.connection.FORMAT}"
+target = Path(__file__).resolve().parent / f"format-{migrations.FORMAT}"
 rng, y = np.random.default_rng(0), np.arange(40) % 3
 data = rng.integers(100, size=(40, 6, 6)) + 20 * y[:, None, None], np.array(["ant", "bee", "é"])[y]
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
@@ -24,6 +25,7 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
     np.save("labels.npy", data[1])
     with mock.patch("knnlab.runs.imports.place", str):
         import_predictions("labels.npy", "plain", "imported")
-    with mock.patch.object(store, "_writing", side_effect=store.Busy), suppress(store.Busy):
+    with mock.patch.object(backlog, "take_in", side_effect=store.Busy), suppress(store.Busy):
         knnlab.run(data, name="spooled")
+    Path("home/results.reserve").unlink()
     shutil.make_archive(str(target), "zip", "home")
