@@ -86,6 +86,6 @@ def schema() -> list[SchemaTable]:
                 SELECT table_name, comment FROM duckdb_tables()
                 UNION ALL SELECT view_name, comment FROM duckdb_views()
             ) t USING (table_name)
-            WHERE NOT internal GROUP BY ALL ORDER BY table_name = 'store_info', min(table_oid)
+            WHERE NOT internal GROUP BY 1, 2 ORDER BY table_name = 'store_info', min(table_oid)
         """).fetchall()
     return [SchemaTable(name, about, [SchemaColumn(*row) for row in rows]) for name, about, rows in tables]
