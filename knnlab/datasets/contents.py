@@ -1,13 +1,31 @@
 """What passes between the readers and the code that makes a Dataset of their findings."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from knnlab.datasets.cells import Cells, Text
+from knnlab.datasets.dataset import Column, Form
+
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+Levels = Mapping[int, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Training:
+    """What later samples must match."""
+
+    columns: tuple[str, ...] | None
+    levels: Levels
+    form: Form = "table"
+    label_column: str | None = None
+    id_column: str | None = None
+    group_column: str | None = None
+    left_out: frozenset[str] = frozenset()  #: the keys of the other columns
 
 
 @dataclass(frozen=True)
@@ -15,10 +33,13 @@ class Request:
     """What the caller wants of a reader, and where the reader notes what it decided."""
 
     labelled: bool = True  #: false when the samples are to be classified
-    label: str | None = None  #: the label column that the user named
+    label: str | None = None  #: this and the next four are the user's choices of columns
+    drop: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    category: Sequence[str] = ()
+    group: str | None = None
     shape: tuple[int, ...] | None = None  #: --image-shape, or the training samples' shape
-    columns: tuple[str, ...] | None = None  #: the training samples' columns
-    likely_label: str | None = None  #: the label column of the training table
+    like: Training | None = None  #: None while the training samples themselves are read
     prepare: Callable[["Image"], np.ndarray] | None = None  #: makes a sample of a picture
     notes: list[str] = field(default_factory=list)
 
@@ -28,17 +49,17 @@ class Part:
     """One split as the source has it, not yet checked."""
 
     x: np.ndarray
-    labels: np.ndarray | None = None
+    labels: Any = None
     names: np.ndarray | None = None  #: file names
     columns: tuple[str, ...] | None = None
+    form: Form | None = None  #: where the shape does not tell it
+    levels: Levels = field(default_factory=dict)  #: of this part alone
+    decided: tuple[Column, ...] = ()
     label_column: str | None = None
-
-
-@dataclass(frozen=True)
-class Contents:
-    train: Part
-    test: Part | None = None
-    class_names: tuple[str, ...] = ()  #: what the labels 0, 1, ... stand for
+    id_column: str | None = None
+    ids: np.ndarray | None = None
+    group_column: str | None = None
+    groups: Text | None = None
 
 
 @dataclass(frozen=True)
@@ -46,7 +67,16 @@ class Table:
     """Columns whose roles are still to be decided. Without a header they are named 0, 1, ..."""
 
     names: list[str]
-    columns: list[np.ndarray]  #: (n,) numbers or objects; (n, ...) for lists and images
+    columns: list[Cells]  #: (n, ...) for lists and images
     likely_label: str | None = None  #: where the format keeps the label
-    as_typed: Callable[[str], np.ndarray] | None = None  #: a column again, as the file spells it
-    coded: Container[str] = ()  #: columns of numbers that are spelt like codes
+    as_typed: Callable[[list[str]], list[Text]] | None = None  #: columns again, as the file spells them
+    coded: frozenset[str] = frozenset()  #: columns of numbers that are spelt like codes
+    usual_mark: str | None = "."  #: the decimal mark where 1,200 could be read both ways, if one is likely
+    form: Form | None = None  #: of a column of images
+
+
+@dataclass(frozen=True)
+class Contents:
+    train: Part
+    test: Part | None = None
+    class_names: tuple[str, ...] = ()  #: what the labels 0, 1, ... stand for

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from knnlab.core import arrays
-from knnlab.datasets import drawing, formats, pictures, shapes
-from knnlab.datasets.contents import Part, Request
+from knnlab.datasets import columns, drawing, formats, pictures, shapes
+from knnlab.datasets.contents import Part, Request, Training
 from knnlab.datasets.dataset import Dataset
-from knnlab.datasets.refusals import reading
+from knnlab.datasets.refusals import listing, reading
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -24,14 +24,16 @@ _SMALL_RANGE = 32  # training values that stay below this are not on the 8-bit s
 @dataclass(frozen=True)
 class Inputs:
     x: np.ndarray  #: samples in the shape of the training samples
-    ids: np.ndarray  #: (n,) row numbers from 0, or file names
+    ids: np.ndarray  #: (n,) the text of `id_column`, or file names, or row numbers from 0
     notes: tuple[str, ...] = ()
+    id_column: str | None = None
 
 
 def load_inputs(source: Any, like: Dataset, *, label: str | None = None) -> Inputs:
     """Read samples to classify: whatever `load` takes, image files, a Pillow image or an array."""
     shape = like.train.x.shape[1:]
-    request = Request(labelled=False, label=label, shape=shape, columns=like.columns)
+    training = Training(like.columns, like.levels, like.form, like.label_column, like.id_column)
+    request = Request(labelled=False, label=label, shape=shape, like=training)
     name = formats.name_of(source)
     if len(shape) > 1:
         request = replace(request, prepare=_preparer(like.train.x, request.notes))
@@ -50,11 +52,18 @@ def load_inputs(source: Any, like: Dataset, *, label: str | None = None) -> Inpu
         if found.test:
             request.notes.append(f"The samples are the test split of {name}.")
         if _is_one_sample(part.x, shape):
-            part = Part(np.asarray(part.x)[None])
-    x = shapes.checked(part, name, request).x
-    request.notes.extend(shapes.range_notes(like.train.x, x))
+            part = Part(np.asanyarray(part.x)[None])
+        part = formats.as_part(part, name, request)
+    part = shapes.checked(part, name, request)
+    if not like.levels:
+        request.notes.extend(shapes.range_notes(like.train.x, part.x))
+    for at, levels in part.levels.items():
+        if new := sorted(set(levels).difference(like.levels[at], [""])):
+            column = like.columns[at] if like.columns else at
+            request.notes.append(f"No training sample has {listing(new, 3)} in column {column!r}.")
+    ids = next(ids for ids in (part.ids, part.names, np.arange(len(part.x))) if ids is not None)
     return Inputs(
-        x, np.arange(len(x)) if part.names is None else part.names, tuple(dict.fromkeys(request.notes))
+        columns.recoded(part, like.levels), ids, tuple(dict.fromkeys(request.notes)), part.id_column
     )
 
 

@@ -1,6 +1,6 @@
 """Make one Dataset of a source, and of a second one for testing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,9 +8,11 @@ import numpy as np
 
 from knnlab.core import arrays, limits
 from knnlab.core.errors import KnnlabError
-from knnlab.datasets import formats, labels, shapes
-from knnlab.datasets.contents import Part, Request
+from knnlab.datasets import cells, columns, formats, labels, roles, shapes
+from knnlab.datasets.cells import Text
+from knnlab.datasets.contents import Part, Request, Training
 from knnlab.datasets.dataset import Dataset, Split
+from knnlab.datasets.refusals import listing
 
 
 def load(
@@ -19,19 +21,34 @@ def load(
     test: Any = None,
     label: str | None = None,
     image_shape: str | Sequence[int] | None = None,
+    drop: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    category: Iterable[str] = (),
+    group: Any = None,
 ) -> Dataset:
     """Read labelled data: a built-in name, a path, an (X, y) pair or a DataFrame.
 
-    `test` is another such source, which replaces the test split. `label` names a table's label
-    column, and `image_shape` turns flat rows into images.
+    `test` is another such source, which replaces the test split, and `image_shape` turns flat rows into
+    images. `label`, `drop`, `keep` and `category` name a table's columns. `group` is a column, "none",
+    or an array with one value for each training row.
     """
-    request = Request(label=None if label is None else str(label), shape=arrays.parse_shape(image_shape))
+    by_row = group is not None and not isinstance(group, str | int)
+    request = Request(
+        label=None if label is None else str(label),
+        drop=_listed(drop),
+        keep=_listed(keep),
+        category=_listed(category),
+        group="none" if by_row else None if group is None else str(group),
+        shape=arrays.parse_shape(image_shape),
+    )
     name = test_name = formats.name_of(source)
     found = formats.read(source, request)
+    if not found.train.decided:
+        _refuse_column_choices(name, request, has_test=test is not None)
     train = shapes.checked(found.train, name, request, "Correct --image-shape or leave it out.")
-    request = replace(
-        request, shape=train.x.shape[1:], columns=train.columns, likely_label=train.label_column
-    )
+    if by_row:
+        train = replace(train, groups=_groups_given(group, len(train.x)))
+    request = replace(request, shape=train.x.shape[1:], like=_training(train))
     held, class_names = found.test, found.class_names
     if test is not None:
         test_name = formats.name_of(test)
@@ -39,42 +56,140 @@ def load(
         held, class_names = other.test or other.train, class_names or other.class_names
         if other.test:
             request.notes.append(f"The test samples are the test split of {test_name}.")
-    parts = [(train, name)]
+    parts = [_with_labels(train, name, class_names, request)]
     if held:
         what = f"{test_name} (test)"
-        parts.append((shapes.checked(held, what, request), what))
-    classes, splits = _encode(parts, class_names)
+        held = shapes.checked(formats.as_part(held, test_name, request), what, request)
+        if _is_labelled(held, parts[0].labels, what):
+            parts.append(_with_labels(held, what, class_names, request))
+        else:
+            request.notes.append(f"The test samples of {test_name} have no labels, so they are not used.")
+    classes, ys = _classes([part.labels for part in parts], class_names, request)
+    levels = {
+        at: tuple(sorted({level for part in parts for level in part.levels[at]})) for at in train.levels
+    }
+    splits = [
+        Split(columns.recoded(part, levels), y, _names(part), part.ids, groups)
+        for part, y, groups in zip(parts, ys, _groups(parts))
+    ]
     return Dataset(
-        labels.storable(name),
-        splits[0],
-        splits[1] if held else None,
-        classes,
-        train.columns,
-        tuple(dict.fromkeys(request.notes)),
-        formats.is_builtin(source),
+        name=cells.storable(name),
+        train=splits[0],
+        test=splits[1] if len(splits) > 1 else None,
+        classes=classes,
+        columns=train.columns,
+        notes=tuple(dict.fromkeys(request.notes)),
+        builtin=formats.is_builtin(source),
+        levels=levels,
+        form=train.form or "vectors",
+        decided=train.decided,
+        label_column=train.label_column,
+        id_column=train.id_column,
+        group_column=train.group_column,
     )
 
 
-def _names(part: Part) -> np.ndarray | None:
-    return None if part.names is None else np.array([labels.storable(str(name)) for name in part.names])
-
-
-def _encode(parts: list[tuple[Part, str]], names: Sequence[str]) -> tuple[tuple[str, ...], list[Split]]:
-    """Number the classes of all the parts together."""
-    spelt = []
-    for part, what in parts:
-        if part.labels is None:
-            raise KnnlabError(f"{what} has no labels. Add them, or classify it with `knnlab predict`.")
-        texts, rows = labels.distinct(part.labels, what, names)
-        if len(rows) != len(part.x):
-            raise KnnlabError(
-                f"There are {len(part.x):,} samples but {len(rows):,} labels in {what}. Give one for each."
-            )
-        spelt.append((texts, rows))
-    classes = labels.ordered((text for texts, _ in spelt for text in texts), names)
-    limits.at_most(len(classes), limits.MAX_CLASSES, "classes", "Check which column is the label.")
-    position = {text: number for number, text in enumerate(classes)}
-    return classes, [
-        Split(part.x, np.array([position[text] for text in texts], np.int32)[rows], _names(part))
-        for (part, _), (texts, rows) in zip(parts, spelt)
+def _listed(names: Iterable[str] | None) -> list[str]:
+    return [
+        str(name) for name in ([names] if isinstance(names, str | int) else () if names is None else names)
     ]
+
+
+def _refuse_column_choices(name: str, request: Request, has_test: bool) -> None:
+    given = {
+        "--label": request.label is not None and not has_test,  # it may be meant for the test table
+        "--drop": request.drop,
+        "--keep": request.keep,
+        "--category": request.category,
+        "--group": request.group not in (None, "none"),
+    }
+    if flag := next((flag for flag, value in given.items() if value), None):
+        raise KnnlabError(f"{name} is not a table, so it has no column for {flag} to name. Leave {flag} out.")
+
+
+def _training(part: Part) -> Training:
+    return Training(
+        columns=part.columns,
+        levels=part.levels,
+        form=part.form or "vectors",
+        label_column=part.label_column,
+        id_column=part.id_column,
+        group_column=part.group_column,
+        left_out=frozenset(roles.key(column.name) for column in part.decided if column.kind != "label"),
+    )
+
+
+def _is_labelled(test: Part, training: Text, what: str) -> bool:
+    """Publishers hide test labels by leaving them empty, or by writing -1."""
+    hidden = {"", "-1"}.difference(training.values)
+    return test.labels is None or not hidden.issuperset(labels.spelt(test.labels, what).values)
+
+
+def _with_labels(part: Part, what: str, names: Sequence[str], request: Request) -> Part:
+    """The part with its labels spelt, and without the rows that have none."""
+    if part.labels is None:
+        raise KnnlabError(f"{what} has no labels. Add them, or classify it with `knnlab predict`.")
+    text = labels.spelt(part.labels, what, names)
+    if len(text) != len(part.x):
+        raise KnnlabError(
+            f"There are {len(part.x):,} samples but {len(text):,} labels in {what}. Give one for each."
+        )
+    if not isinstance(part.labels, Text):  # a table's were looked at when its column was chosen
+        labels.check_classes(text, what)
+    if "" not in text.values:
+        return replace(part, labels=text)
+    rows = np.flatnonzero(text.rows != text.values.index(""))
+    if not len(rows):
+        raise KnnlabError(
+            f"No row of {what} has a label. Fill them in, or classify it with `knnlab predict`."
+        )
+    request.notes.append(
+        f"Left out {len(text) - len(rows):,} of {len(text):,} rows of {what}, which have no label."
+    )
+    kept = {
+        name: value[rows] for name in ("names", "ids", "groups") if (value := getattr(part, name)) is not None
+    }
+    return replace(part, x=arrays.take(part.x, rows), labels=text[rows], **kept)
+
+
+def _classes(
+    texts: list[Text], names: Sequence[str], request: Request
+) -> tuple[tuple[str, ...], list[np.ndarray]]:
+    """Number the classes of all the parts together."""
+    if usual := labels.variants(texts):
+        request.notes.append(f"The labels {listing(usual)} were read as {listing(usual.values())}.")
+        texts = [text.respelt(usual.get(value, value) for value in text.values) for text in texts]
+    classes = labels.ordered((value for text in texts for value in text.values), names)
+    limits.at_most(len(classes), limits.MAX_CLASSES, "classes", "Check which column is the label.")
+    return classes, [columns.places(text.values, classes)[text.rows] for text in texts]
+
+
+def _groups_given(group: Any, rows: int) -> Text:
+    values = np.asarray(group)
+    if values.shape != (rows,):
+        raise KnnlabError(
+            f"--group has shape {values.shape}. Give one value for each of the {rows:,} training rows."
+        )
+    return cells.text_of(values)
+
+
+def _groups(parts: list[Part]) -> list[np.ndarray | None]:
+    """Groups are numbered by their sorted names. A row with none is a group of its own."""
+    names = sorted(
+        {value for part in parts if part.groups for value in part.groups.values}.difference(cells.MISSING)
+    )
+    count = len(names)
+    found: list[np.ndarray | None] = []
+    for part in parts:
+        groups = None
+        if part.groups:
+            groups = columns.places(part.groups.values, names)[part.groups.rows]
+            alone = np.flatnonzero(groups < 0)
+            groups[alone] = count + np.arange(len(alone))
+            count += len(alone)
+        found.append(groups)
+    return found
+
+
+def _names(part: Part) -> np.ndarray | None:
+    return None if part.names is None else np.array([cells.storable(str(name)) for name in part.names])

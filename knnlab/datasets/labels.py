@@ -1,7 +1,8 @@
-"""The one rule that spells labels as text, and orders classes."""
+"""Spell labels as text, tell which spellings are one class, and order the classes."""
 
 import re
-import unicodedata
+import string
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
@@ -10,79 +11,81 @@ import numpy as np
 
 from knnlab.core import limits
 from knnlab.core.errors import KnnlabError
+from knnlab.datasets.cells import NUMBER, Text, spell, text_of
 from knnlab.datasets.refusals import reading
 
-# An exponent needs its sign, as programs write it: 1e+03 is a number, but 1e3 may be a code.
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]\d{1,3})?", re.ASCII)
+_RARER = 5  # a spelling this many times rarer than another is a slip
 
 
-def spell(label: object) -> str:
-    """A label as text. A number has one spelling, so 3, 3.0, "3" and "03" are all "3"."""
-    text = (label.decode(errors="replace") if isinstance(label, bytes) else str(label)).strip()
-    if not _NUMBER.fullmatch(text):
-        return unicodedata.normalize("NFC", storable(text))  # macOS spells accents in folder names apart
-    digits = f"{Decimal(text):f}"
-    digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
-    return "0" if digits == "-0" else digits
-
-
-def storable(text: str) -> str:
-    """A file's name may hold bytes that are no UTF-8, and that no table can store. They become escapes."""
-    return text.encode(errors="backslashreplace").decode()
-
-
-def distinct(labels: Any, what: str, names: Sequence[str] = ()) -> tuple[list[str], np.ndarray]:
-    """Return the text of each distinct label, and each row's position in that list.
-
-    `names` replace the labels 0, 1, ...
-    """
-    with reading(f"The label list of {what}", "numbers or text"):
-        labels = _one_per_row(_as_array(labels), what)
-        if labels.dtype.kind == "O":  # mixed types cannot be sorted
-            seen: dict[object, int] = {}
-            rows = np.array([seen.setdefault(label, len(seen)) for label in labels], dtype=np.intp)
-            values = np.fromiter(seen, dtype=object)
-        else:
-            values, rows = np.unique(labels, return_inverse=True)
-    limits.at_most(len(values), limits.MAX_CLASSES, f"classes in {what}", "Check which column is the label.")
-    texts = ["" if _is_missing(value) else spell(value) for value in values]
-    if len(texts) > max(20, len(rows) / 2) and all(map(_NUMBER.fullmatch, texts)) and "." in "".join(texts):
+def spelt(labels: Any, what: str, names: Sequence[str] = ()) -> Text:
+    """Each sample's label, or "" where it has none. `names` replace the labels 0, 1, ..."""
+    if not isinstance(labels, Text):
+        with reading(f"The label list of {what}", "numbers or text"):
+            labels = text_of(_one_per_row(_as_array(labels), what))
+    limits.at_most(
+        len(labels.values), limits.MAX_CLASSES, f"classes in {what}", "Check which column is the label."
+    )
+    texts = apart(labels.values)
+    if not labels.declared and (codes := [text for text in texts if text != spell(text)]):
+        first, second, *_ = (text for text in dict.fromkeys(texts) if spell(text) == spell(codes[0]))
         raise KnnlabError(
-            f"The labels of {what} are measurements such as {texts[0]}, not classes. Name the column of "
-            "classes with --label."
+            f"{what} has the labels {first!r} and {second!r}, which are one number. Spell them "
+            "alike if they are one class, or put a letter before every label if they are two."
         )
-    if "" in texts:
-        row = np.argmax(np.array([not text for text in texts])[rows])
-        raise KnnlabError(f"{what} has no label at row {row} (counting from 0). Fill it in or drop the row.")
-    _check_codes(values, texts, what)
     renamed = {str(number): name for number, name in enumerate(names)}
-    return [renamed.get(text, text) for text in texts], rows
+    if not set(string.punctuation.replace("?", "")) & set(texts):  # among other marks, it is a class
+        renamed["?"] = ""
+    return labels.respelt(renamed.get(text, text) for text in texts)
+
+
+def apart(values: Sequence[str]) -> list[str]:
+    """The values' spellings. But 1.1 and 1.10, or 1 and 01, in one list may be two codes, and stay as typed."""
+    texts = list(map(spell, values))
+    plain = [
+        re.sub(r"\.0*$", "", value) if NUMBER.fullmatch(text) else text for value, text in zip(values, texts)
+    ]
+    forms = Counter(text for text, _ in set(zip(texts, plain)))
+    return [text if forms[text] == 1 else typed for text, typed in zip(texts, plain)]
+
+
+def loosely(text: str) -> str:
+    """Without letter case and a last full stop. The case of a single letter counts."""
+    bare = text.rstrip(".") or text
+    return bare.casefold() if len(bare) > 1 else bare
+
+
+def variants(files: Sequence[Text]) -> dict[str, str]:
+    """The usual spelling of each label that is a rare spelling of it, or another file's."""
+    counts = [Counter(dict(zip(labels.values, labels.counts.tolist()))) for labels in files]
+    usual: dict[str, list[str]] = defaultdict(list)
+    found = {}
+    for text in dict.fromkeys(text for count in counts for text, _ in count.most_common()):
+        rivals = sorted(usual[loosely(text)], key=lambda other: other.rstrip(".") != text.rstrip("."))
+        same = (
+            other for other in rivals if all(not n[other] or _RARER * n[text] <= n[other] for n in counts)
+        )
+        if (other := next(same, None)) is None:
+            usual[loosely(text)].append(text)
+        else:
+            found[text] = other
+    return found
+
+
+def check_classes(labels: Text, what: str) -> None:
+    texts = [text for text in labels.values if text]
+    if len(texts) > max(20, len(labels) / 2) and all(map(NUMBER.fullmatch, texts)) and "." in "".join(texts):
+        raise KnnlabError(
+            f"The labels of {what} are measurements such as {texts[0]}. Give classes in their place."
+        )
 
 
 def ordered(texts: Iterable[str], names: Sequence[str] = ()) -> tuple[str, ...]:
     """Classes, lowest first: `names` in their own order, numbers in numeric order, then text."""
     found = set(texts)
-    numbers = set(filter(_NUMBER.fullmatch, found))
-    named = [name for name in names if name in found]
-    return (*named, *sorted(numbers, key=Decimal), *sorted(found - numbers - set(named)))
-
-
-def _check_codes(values: np.ndarray, texts: list[str], what: str) -> None:
-    """1.1 and 1.10, or 1 and 01, in one list may be one number or two codes, and merging them would hide errors."""
-    typed: dict[str, str] = {}
-    for value, text in zip(values, texts):
-        if isinstance(value, str) and _NUMBER.fullmatch(text):
-            spelling = re.sub(r"\.0*$", "", value.strip())  # programs write 3.0 for 3
-            first = typed.setdefault(text, spelling)
-            if first != spelling:
-                raise KnnlabError(
-                    f"{what} has the labels {first!r} and {spelling!r}, which are one number. Spell them "
-                    "alike if they are one class, or put a letter before every label if they are two."
-                )
-
-
-def _is_missing(label: object) -> bool:
-    return label is None or (not isinstance(label, str) and str(label) in ("nan", "<NA>", "NaT"))
+    named = [name for name in dict.fromkeys(names) if name in found]
+    rest = sorted(found.difference(named))
+    numbers = sorted(filter(NUMBER.fullmatch, rest), key=Decimal)
+    return (*named, *numbers, *(text for text in rest if not NUMBER.fullmatch(text)))
 
 
 def _one_per_row(labels: np.ndarray, what: str) -> np.ndarray:
@@ -98,6 +101,8 @@ def _one_per_row(labels: np.ndarray, what: str) -> np.ndarray:
 
 
 def _as_array(labels: Any) -> np.ndarray:
+    if np.ma.is_masked(labels):
+        return np.array(labels.tolist(), dtype=object)
     array = np.asarray(labels)
     # NumPy would turn a NaN among strings into the text "nan".
     return np.asarray(labels, dtype=object) if array.dtype.kind == "U" and array is not labels else array

@@ -1,83 +1,93 @@
 """Another model's predictions, for `knnlab import`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from knnlab.core.errors import KnnlabError
-from knnlab.datasets import builtin, formats, labels, roles, tables
+from knnlab.datasets import builtin, cells, columns, formats, labels, numerals, roles, tables
+from knnlab.datasets.cells import Text
 from knnlab.datasets.contents import Request, Table
-from knnlab.datasets.formats import images
+from knnlab.datasets.label_column import is_label_name
 from knnlab.datasets.refusals import listing
 
 _NAMES = ("prediction", "predictions", "predicted", "predicted label", "pred", "y pred")
 
 
-def load_predictions(source: Any, classes: Sequence[str] = (), rows: int = 0) -> np.ndarray:
-    """Read one label for each sample, as text spelt like `Dataset.classes`.
+@dataclass(frozen=True)
+class Predictions:
+    labels: np.ndarray  #: (n,) text, spelt like `Dataset.classes`
+    ids: np.ndarray | None = None  #: (n,) text, as the file spells it
+    id_column: str | None = None
+
+
+def load_predictions(source: Any, classes: Sequence[str] = (), id_column: str | None = None) -> Predictions:
+    """Read one label for each sample, in the file's order.
 
     `source` is a table with a `prediction` column or a single column: a path, an array or a
     DataFrame. `classes` tell a single column's header from its first label, and let numbers stand
-    for the classes of a built-in set that names them. Ids up to `rows` are taken for row numbers.
+    for the classes of a built-in set that names them. `id_column` is the data's own.
     """
     what = formats.name_of(source)
     found = formats.read_raw(source, Request(labelled=False))
-    if isinstance(found, Table):
-        _check_order(found, what, rows)
-    values = _column(found, what, classes) if isinstance(found, Table) else found.train.x
+    values, ids = found, None
+    if not isinstance(found, Table):
+        values, id_column = found.train.x, None
+    elif found.names == ["0"]:
+        lone = columns.typed(found, "0")
+        if start := _first_row(lone, classes):
+            _columns({lone[start - 1 : start].values[0]: lone[start:]}, id_column, what)  # not ids alone
+        values, id_column = lone[start:], None
+    else:
+        name, id_column = _columns(columns.by_name(found, what), id_column, what)
+        values = tables.labels_of(found, name, what)
+        ids = None if id_column is None else columns.ids(found, id_column)
     named = any(tuple(classes) == info.class_names for info in builtin.BUILTIN.values())
-    texts, places = labels.distinct(values, what, classes if named else ())
-    texts = [text if text in classes else text.removeprefix("'") for text in texts]  # as a CSV export guards
-    if not texts:
+    text = labels.spelt(values, what, classes if named else ())
+    if not len(text):
         raise KnnlabError(f"{what} holds no predictions. Give one for each sample.")
-    return np.array(texts, dtype=str)[places]
+    if "" in text.values:
+        row = np.argmax(text.rows == text.values.index(""))
+        raise KnnlabError(f"{what} has no prediction at row {row} (counting from 0). Fill it in.")
+    exact, loose = set(classes), {labels.loosely(name): name for name in classes}
+    unguarded = (
+        value if value in exact else value.removeprefix("'") for value in text.values
+    )  # as a CSV export guards
+    text = text.respelt(
+        value if value in exact else loose.get(labels.loosely(value), value) for value in unguarded
+    )
+    return Predictions(text.array().astype(str), ids, id_column)
 
 
-def _check_order(table: Table, what: str, rows: int) -> None:
-    """Predictions go by position, so row numbers or file names that are out of order contradict them."""
-    for name, column in zip(table.names, table.columns):
-        if len(table.names) == 1 or not roles.is_id(name, column):
-            continue
-        if column.dtype.kind in "iuf":
-            order = column.tolist() if column.max() <= rows else []
-        else:
-            order = [str(path).split("/") for path in column if str(path).lower().endswith(images.SUFFIXES)]
-        if order != sorted(order):
-            raise KnnlabError(
-                f"The column {name!r} of {what} is out of order. Sort the rows by it, or drop it if they are "
-                "in the data's order already."
-            )
-
-
-def _column(table: Table, what: str, classes: Sequence[str]) -> np.ndarray:
-    columns = tables.by_name(table, what)
-    if table.names == ["0"]:
-        lone = table.columns[0]
-        start = _first_row(lone, classes)
-        columns = {str(lone[start - 1]) if start else "prediction": lone[start:]}
-    keys = {roles.key(name): column for name, column in columns.items()}
-    for name in _NAMES:
-        if name in keys:
-            return keys[name]
+def _columns(found: roles.Columns, id_column: str | None, what: str) -> tuple[str, str | None]:
+    """The columns of predictions and of ids."""
+    known = roles.find(id_column, found)
+    ids = [name for name, column in found.items() if name == known or roles.is_id(name, column)]
+    ids.sort(
+        key=lambda name: (name != known, -cells.distinct(found[name]), "id" not in roles.words(name).split())
+    )
+    named = [name for wanted in _NAMES if (name := roles.find(wanted, found)) is not None]
     # Kaggle's ImageId,Label, and what `knnlab predict` writes.
-    rest = [
-        column for name, column in columns.items() if name != "confidence" and not roles.is_id(name, column)
-    ]
-    if len(rest) != 1:
-        raise KnnlabError(f"{what} has the columns {listing(columns)}. Name the predicted one 'prediction'.")
-    return rest[0]
+    rest = [name for name in found if name != "confidence" and name not in ids]
+    if not rest and len(ids) == 2:  # the classes may be ids too
+        rest = ids[1:]
+    names = named[:1] or list(filter(is_label_name, rest if "confidence" in found else ())) or rest
+    if len(names) != 1:
+        raise KnnlabError(f"{what} has the columns {listing(found)}. Name the predicted one 'prediction'.")
+    return names[0], next((name for name in ids if name != names[0]), None)
 
 
-def _first_row(column: np.ndarray, classes: Sequence[str]) -> int:
+def _first_row(column: Text, classes: Sequence[str]) -> int:
     """Where a lone column's labels start, below any title and header."""
-    head = [labels.spell(value) for value in column[:100]]
+    head = [cells.spell(value) for value in column[:100].array()]
     for row, text in enumerate(head):
-        if text in classes or roles.is_number(text):
+        if text in classes or numerals.is_number(text):
             break
-        if roles.key(text) in _NAMES or roles.is_label_name(text):
+        if roles.key(text) in _NAMES or is_label_name(text):
             return row + 1
     first, *rest = head
-    if first in classes or first in rest or roles.is_number(first) or not rest:
+    if first in classes or first in rest or numerals.is_number(first) or not rest:
         return 0
-    return int(bool(classes) or all(map(roles.is_number, rest)))
+    return int(bool(classes) or all(map(numerals.is_number, rest)))

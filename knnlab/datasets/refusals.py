@@ -7,6 +7,12 @@ from knnlab.core import limits
 from knnlab.core.errors import KnnlabError
 
 
+class Undecided(KnnlabError):
+    """The user must name a column of a table. A page can offer `columns` in a menu."""
+
+    columns: tuple[str, ...] = ()
+
+
 @contextmanager
 def reading(name: str, kind: str) -> Iterator[None]:
     """Turn whatever a library raises on a bad file into one line that names the file."""

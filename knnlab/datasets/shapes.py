@@ -14,7 +14,7 @@ def checked(
     part: Part, what: str, request: Request, fix: str = "Give samples like the training samples."
 ) -> Part:
     """The part with samples that the engine can take, in the shape that is requested."""
-    x = arrays.samples(part.x, what, part.columns)
+    x = _with_gaps(part, what, request)
     if arrays.channels_first(x.shape[1:]) and x.shape[1:] != request.shape:
         x = np.moveaxis(x, 1, 3)
         request.notes.append("The images have their channels first; they were moved last.")
@@ -27,12 +27,26 @@ def checked(
                 f"{arrays.shape_text(shape)}. {fix}"
             )
         x = x.reshape(-1, *shape)
-    return replace(part, x=x if arrays.is_mapped(x) else _compact(x))
+    form = part.form if part.form == "photos" or x.ndim == 2 else "images"
+    return replace(part, x=x if arrays.is_mapped(x) else _compact(x), form=form)
+
+
+def _with_gaps(part: Part, what: str, request: Request) -> np.ndarray:
+    """Only the rows of a table or of a masked array may have gaps, which are NaN."""
+    x, masked = part.x, np.ma.is_masked(part.x)
+    if masked:
+        x = x.astype(np.result_type(x, np.float32)).filled(np.nan)  # type: ignore[attr-defined]
+    flat = len(request.shape or ()) < 2 and (masked or part.form == "table") and x.ndim == 2
+    if flat and x.dtype.kind == "f" and (gaps := np.isnan(x)).any():
+        return x.astype(arrays.samples(np.where(gaps, 0, x), what, part.columns).dtype, copy=False)
+    return arrays.samples(x, what, part.columns)
 
 
 def range_notes(train: np.ndarray, others: np.ndarray) -> list[str]:
     """Say so if samples seem scaled otherwise than the training samples. A few rows may just be alike."""
-    (low, high), (least, most) = ((float(x.min()), float(x.max())) for x in (train, others))
+    (low, high), (least, most) = (
+        (float(np.fmin.reduce(x, axis=None)), float(np.fmax.reduce(x, axis=None))) for x in (train, others)
+    )
     narrower = others.size >= 50 and high - low > 10 * (most - least) > 0
     if not (narrower or most - least > 10 * (high - low) or low > most or least > high):
         return []

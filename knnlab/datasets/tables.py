@@ -1,161 +1,165 @@
-"""Make samples and labels of a table, whichever format it came in."""
+"""Make training samples and labels of a table, whichever format it came in."""
 
-import math
 import re
-from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from knnlab.core.errors import KnnlabError
-from knnlab.datasets import roles, shapes
+from knnlab.datasets import columns, kinds, label_column, numerals, roles, shapes
+from knnlab.datasets.cells import Text
 from knnlab.datasets.contents import Part, Request, Table
-from knnlab.datasets.formats import layout
-from knnlab.datasets.refusals import check_fits, listing
-
-_MISSING = {"none", "<na>", *map(str.lower, layout.MISSING)}
-_TRUTH = {"true": 1, "false": 0}
+from knnlab.datasets.dataset import Column
+from knnlab.datasets.refusals import Undecided, listing
 
 
-def part(table: Table, what: str, request: Request) -> Part:
-    columns = by_name(table, what)
-    label = _named_label(columns, what, request)
-    known = _training_columns(columns, request)
-    taken = {label, request.likely_label, *known.values()}
-    ids = [name for name in columns if name not in taken and roles.is_id(name, columns[name])]
-    if ids:
-        request.notes.append(f"Left out of the features of {what}, as row numbers or ids: {listing(ids)}.")
-    features = {name: column for name, column in columns.items() if name not in ids}
-    if label is None:
-        label = _find_label(features, known, table, what, request)
-    labels = None if label is None else _labels(table, label, features.pop(label))
-    if label is not None:
-        role = "The label is" if request.labelled else "Left out of the features, as a label:"
-        request.notes.append(f"{role} column {label!r}.")
-    x, names = _samples(_select(features, known, what, request), what, request)
-    return Part(x, labels, columns=names, label_column=label)
+def labelled(table: Table, what: str, request: Request) -> Part:
+    try:
+        return _labelled(table, what, request)
+    except Undecided as error:
+        error.columns = tuple(table.names)
+        raise
 
 
-def _labels(table: Table, name: str, column: np.ndarray) -> np.ndarray:
-    """As numbers, codes such as 1.1 and 1.10, 1 and 01, or ones of twenty digits, would fall into one class."""
-    if not table.as_typed or column.dtype.kind not in "iuf" or not np.isfinite(column).all():
-        return column
-    lossy = name in table.coded or (column != column.round()).any() or np.abs(column).max() >= 2**53
-    return table.as_typed(name) if lossy else column
-
-
-def by_name(table: Table, what: str) -> dict[str, np.ndarray]:
-    if not table.columns or not len(table.columns[0]):
-        raise KnnlabError(f"{what} has no rows of data. Give a table with one row for each sample.")
-    if repeated := [name for name, count in Counter(table.names).items() if count > 1]:
-        raise KnnlabError(f"{what} has several columns named {listing(repeated)}. Give each its own name.")
-    return dict(zip(table.names, table.columns))
-
-
-def _named_label(columns: roles.Columns, what: str, request: Request) -> str | None:
-    if request.label is None or request.label in columns:
-        return request.label
-    names = list(columns)
-    found = ({"first": names[0], "last": names[-1]} | {roles.key(name): name for name in names}).get(
-        roles.key(request.label)
+def _labelled(table: Table, what: str, request: Request) -> Part:
+    found = columns.by_name(table, what)
+    choices = _choices(table.names, what, request)
+    if request.label is None:
+        features = {*choices.drop, *choices.keep, choices.group}
+        rest = {name: column for name, column in found.items() if name not in features}
+        label = label_column.guess(rest, table.likely_label, what)
+        label_column.check_classes(label, found[label], what)
+    else:
+        label = columns.required(request.label, table.names, "--label", what)
+    if label in (*choices.drop, *choices.keep, choices.group):
+        raise Undecided(
+            f"Column {label!r} of {what} is the label, so it cannot be given to --drop, --keep or --group."
+        )
+    labels = labels_of(table, label, what)
+    part = _features(
+        table, {name: found[name] for name in found if name != label}, labels, choices, what, request
     )
-    if found is None and request.labelled:
+    request.notes.append(f"The label is column {label!r}.")
+    decided = {column.name: column for column in (*part.decided, kinds.described(label, labels, "label"))}
+    in_order = tuple(decided[name] for name in table.names if name in decided)
+    return replace(part, labels=labels, label_column=label, decided=in_order)
+
+
+def explicit(table: Table, what: str, request: Request) -> Part:
+    """The X of an (X, y) pair, of which nothing is left out unasked."""
+    return _features(
+        table, columns.by_name(table, what), None, _choices(table.names, what, request), what, request
+    )
+
+
+def labels_of(table: Table, name: str, what: str) -> Text:
+    if table.columns[table.names.index(name)].ndim > 1:
         raise KnnlabError(
-            f"{what} has no column {request.label!r}. Give --label one of {listing(names, 20)}."
+            f"Column {name!r} of {what} holds lists or images. Give --label a column of classes."
         )
-    return found
-
-
-def _training_columns(columns: roles.Columns, request: Request) -> dict[str, str]:
-    """This table's name for each training column that it has."""
-    if not request.columns or roles.are_positions(request.columns):
-        return {}
-    loose = {roles.key(name): name for name in columns}
-    found = {name: name if name in columns else loose.get(roles.key(name)) for name in request.columns}
-    return {name: ours for name, ours in found.items() if ours is not None}
-
-
-def _find_label(
-    columns: roles.Columns, known: dict[str, str], table: Table, what: str, request: Request
-) -> str | None:
-    features = set(known.values())
-    rest = {name: column for name, column in columns.items() if name not in features}
-    spare = len(columns) - math.prod(request.shape) if request.shape else None
-    named = next(filter(roles.is_label_name, rest), None)
-    if not request.labelled and (known or spare != 1):
-        return named
-    if not rest or (spare == 0 and named is None):
-        return None
-    likely = {roles.key(name): name for name in rest}.get(roles.key(request.likely_label or ""))
-    label = likely or roles.label(rest, next(iter(rest)) if known and len(rest) == 1 else table.likely_label)
-    if label is None:
-        names = list(columns)
-        shown = listing(names, 20) if len(names) <= 20 else f"{listing(names[:-1])}, and last {names[-1]!r}"
-        raise KnnlabError(f"{what} has no clear label column among {shown}. Name it with --label.")
-    return label
-
-
-def _select(columns: roles.Columns, known: dict[str, str], what: str, request: Request) -> roles.Columns:
-    """The feature columns, in the order of the training columns or of the pixels."""
-    wanted = request.columns or ()
-    names = [name for name, column in columns.items() if column.ndim > 1]
-    if len(names) > 1:
-        raise KnnlabError(f"{what} has several columns of images or lists ({listing(names)}). Keep one.")
-    if not names and wanted and len(known) == len(wanted) and set(known.values()) <= set(columns):
-        names = list(known.values())
-    elif not names and columns:
-        names = list(columns)
-        # Tables number their pixels in different ways, so these go by order.
-        if pixels := roles.are_pixels(names):
-            names.sort(key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
-        elif all(map(str.isdecimal, names)) and roles.are_positions(sorted(names, key=int)):
-            names.sort(key=int)
-        by_order = roles.are_positions(wanted) or roles.are_positions(names)
-        if not by_order and not (pixels and roles.are_pixels(wanted)):
-            missing = [name for name in wanted if known.get(name) not in columns]
-            raise KnnlabError(
-                f"{what} lacks the training columns {listing(missing)}; it has {listing(names)}. "
-                "Name them alike."
-            )
-    if not names:
-        raise KnnlabError(f"{what} has no feature columns. Check its separator and --label.")
-    if request.labelled and (unused := columns.keys() - set(names)):
-        request.notes.append(f"Not used as features of {what}: {listing(sorted(unused))}.")
-    return {name: columns[name] for name in names}
-
-
-def _samples(
-    columns: roles.Columns, what: str, request: Request
-) -> tuple[np.ndarray, tuple[str, ...] | None]:
-    first = next(iter(columns.values()))
-    if first.ndim > 1:
-        return first, None
-    numbers = [_numbers(name, column, what) for name, column in columns.items()]
-    check_fits(what, 2 * len(first) * len(numbers) * max(column.itemsize for column in numbers))
-    x = np.stack(numbers).T
-    unnamed, side = roles.are_positions(columns), roles.image_side(len(columns))
+    text = columns.typed(table, name)
     if (
-        side
-        and not request.shape
-        and (roles.are_pixels(columns) or (unnamed and all(map(shapes.are_bytes, x.T))))
+        table.as_typed
+        and all(re.fullmatch(r"([+-]?\d*,?\d+)?", value) for value in text.values)
+        and not any(re.fullmatch(numerals.MAYBE_THOUSANDS, value) for value in text.values)
     ):
-        request.notes.append(
-            f"The {len(columns):,} feature columns are taken as an image of {side} x {side}."
+        return text.respelt(value.replace(",", ".") for value in text.values)
+    return text
+
+
+def _choices(names: Sequence[str], what: str, request: Request) -> kinds.Choices:
+    drop, keep, category = (
+        {columns.required(name, names, flag, what) for name in given}
+        for flag, given in (
+            ("--drop", request.drop),
+            ("--keep", request.keep),
+            ("--category", request.category),
         )
-        x = x.reshape(-1, side, side)
-    return x, None if unnamed else tuple(columns)
+    )
+    if both := drop & (keep | category):
+        raise Undecided(f"{listing(sorted(both))} cannot be both left out and used. Take it off --drop.")
+    group = (
+        None
+        if request.group in (None, "none")
+        else columns.required(str(request.group), names, "--group", what)
+    )
+    return kinds.Choices(drop, keep, category, group, find_group=request.group is None)
 
 
-def _numbers(name: str, column: np.ndarray, what: str) -> np.ndarray:
-    if column.dtype.kind in "buif":
-        return column
-    numbers = np.empty(len(column))
-    for row, value in enumerate(column):
-        text = str(value).strip().lower().replace("−", "-")
-        try:
-            numbers[row] = _TRUTH[text] if text in _TRUTH else float("nan" if text in _MISSING else text)
-        except ValueError:
-            raise KnnlabError(
-                f"{what} has the text {listing([value])} at row {row} (counting from 0) of column {name!r}. "
-                "Features must be plain numbers: correct it, drop the column, or name it with --label."
-            ) from None
-    return numbers
+def _features(
+    table: Table,
+    found: roles.Columns,
+    labels: Text | None,
+    choices: kinds.Choices,
+    what: str,
+    request: Request,
+) -> Part:
+    whole = columns.block({name: found[name] for name in found if name not in choices.drop}, what)
+    # An image may have thousands of pixels, and nothing is to be decided about them.
+    pixels = _pixels(found, choices, request)
+    rest = {name: column for name, column in found.items() if column.ndim == 1 and name not in pixels}
+    rest |= {name: columns.typed(table, name) for name in choices.category if name in rest}
+    decided, group = kinds.decide(rest, labels, choices, what)
+    used = [name for name, column in decided.items() if column.kind in ("number", "category")]
+    if whole is not None:
+        decided |= {name: replace(decided[name], kind="left out", why="beside the samples") for name in used}
+        part = Part(whole, form=table.form)
+    else:
+        names = [name for name in found if name in pixels or name in used] if pixels else used
+        part = _side_by_side(table, names, decided, what, request)
+    request.notes.extend(kinds.notes(decided.values(), what))
+    rows = len(part.x)
+    ids = [c for c in decided.values() if c.why in (kinds.IDS, kinds.ROW_NUMBERS) and c.values == rows]
+    # A name of the user's own beats the index that pandas adds.
+    id_column = max(ids, key=lambda column: "id" in roles.words(column.name).split()).name if ids else None
+    return replace(
+        part,
+        decided=tuple(decided.values()),
+        id_column=id_column,
+        ids=None if id_column is None else columns.ids(table, id_column),
+        group_column=group,
+        groups=None if group is None else columns.typed(table, group),
+    )
+
+
+def _pixels(found: roles.Columns, choices: kinds.Choices, request: Request) -> set[str]:
+    named = {*choices.drop, *choices.category, choices.group}
+    numbers = {name for name, column in found.items() if isinstance(column, np.ndarray) and column.ndim == 1}
+    numbered = {name for name in numbers - named if name.isdecimal() and not roles.is_id(name, found[name])}
+    if request.shape or (
+        roles.image_side(len(numbered)) and all(found[n].dtype == np.uint8 for n in numbered)
+    ):
+        return numbered or {name for name in numbers - named if roles.are_pixels([name])}
+    return {name for name in numbers - named if roles.are_pixels([name])}
+
+
+def _side_by_side(
+    table: Table, names: list[str], decided: dict[str, Column], what: str, request: Request
+) -> Part:
+    if not names:
+        left = [column.name for column in decided.values()]
+        fix = f"Use --keep for some of {listing(left)}." if left else "Check its separator and --label."
+        raise Undecided(f"{what} has no feature columns. {fix}")
+    names = columns.in_order(names)
+    categories = {at for at, name in enumerate(names) if name in decided and decided[name].kind == "category"}
+    if categories and request.shape:
+        raise KnnlabError(
+            f"{what} has categories ({listing(names[at] for at in sorted(categories))}), which no image has. "
+            "Leave them out with --drop, or leave out --image-shape."
+        )
+    part = columns.samples(table, names, categories, what, request)
+    # Numbered columns keep their numbers only where later rows need them to find the features.
+    unnamed = roles.are_positions(names)
+    needed = any(
+        c.kind in ("left out", "group") and c.why != kinds.ROW_NUMBERS and c.name.isdecimal()
+        for c in decided.values()
+    )
+    part = replace(part, columns=None if unnamed and not needed else tuple(names))
+    side = roles.image_side(len(names))
+    if not side or request.shape or categories:
+        return part
+    if roles.are_pixels(names) or (unnamed and all(map(shapes.are_bytes, part.x.T))):
+        request.notes.append(f"The {len(names):,} feature columns are taken as an image of {side} x {side}.")
+        return replace(part, x=part.x.reshape(-1, side, side))
+    return part

@@ -21,7 +21,7 @@ def import_predictions(file: str | Path, like: RunRef, name: str) -> Run:
     )
     ids, folds = store.columns(query, model.run_id).values()
     rows = len(data.splits[model.sample_split].y)
-    labels = datasets.load_predictions(file, data.classes, rows)
+    labels = datasets.load_predictions(file, data.classes).labels
     if len(labels) not in (model.n, rows):
         either = f", or one for each of the {rows:,} rows that they come from" if rows != model.n else ""
         raise KnnlabError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from knnlab.core import arrays, parallel
 from knnlab.datasets import Dataset
-from knnlab.datasets.formats.layout import MISSING
+from knnlab.datasets.cells import MISSING
 from knnlab.datasets.refusals import listing
 from knnlab.datasets.shapes import range_notes
 from knnlab.runs.design import Design

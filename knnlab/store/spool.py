@@ -15,8 +15,8 @@ import numpy as np
 
 from knnlab.core import parallel, paths
 from knnlab.core.version import __version__
+from knnlab.datasets.cells import storable
 from knnlab.datasets.dataset import Dataset
-from knnlab.datasets.labels import storable
 from knnlab.store import connection, faults, folders, rows, snapshots
 from knnlab.store.records import Outcome
 

@@ -101,7 +101,7 @@ def test_fashion_labels_are_names_that_numbers_stand_for(mirrors):
     data = load(NAME, test=(np.zeros((2, 4)), [0, "Bag"]))
     assert (data.classes[0], data.classes[9]) == ("T-shirt/top", "Ankle boot")
     assert (data.train.y.tolist(), data.test.y.tolist()) == (list(range(9, -1, -1)), [0, 8])
-    assert load_predictions([1, "Bag"], data.classes).tolist() == ["Trouser", "Bag"]
+    assert load_predictions([1, "Bag"], data.classes).labels.tolist() == ["Trouser", "Bag"]
 
 
 def test_digits():

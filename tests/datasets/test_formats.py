@@ -290,7 +290,7 @@ def test_another_sources_test_split_replaces_the_test_split(tmp_path):
         ((X, Y), {"image_shape": "8"}, "Give H,W or H,W,C"),
         ((X, Y[:5]), {}, "24 samples but 5 labels"),
         ((X, np.ones((24, 3))), {}, "one label for each sample"),
-        ((X[:2], ["a", float("nan")]), {}, "no label at row 1"),
+        ((X[:2], [None, float("nan")]), {}, "No row of arrays has a label"),
         ((X, np.linspace(0, 1, 24)), {}, "measurements"),
         (X, {}, r"an \(X, y\) pair"),
         ("minst", {}, "no file or folder 'minst'.* mnist"),

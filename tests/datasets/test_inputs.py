@@ -38,7 +38,7 @@ def prepared(source, like):
 def test_table_inputs(tmp_path, text):
     (tmp_path / "new.csv").write_text(text)
     inputs = load_inputs(tmp_path / "new.csv", load(TABLE))
-    assert (inputs.x.tolist(), inputs.ids.tolist()) == ([[7, 8]], [0])
+    assert (inputs.x.tolist(), inputs.ids.tolist()) == ([[7, 8]], ["1"] if "id," in text else [0])
 
 
 def test_inputs_that_do_not_fit():

@@ -68,7 +68,6 @@ def test_the_ways_people_save_a_table(saved, way):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("1200", '"1,200"'), "'1,200'.* decimal"),
         ("a\tlabel\n1,200\tx\n950\ty\n", "'1,200'.* decimal"),
         ("a;b;label\n5,1;1.200;x\n4,2;950;y\n", "'1.200'.* decimal"),
         ("a;b;label\n5,1;1.5;x\n", "'5,1'.* decimal"),
@@ -76,11 +75,8 @@ def test_the_ways_people_save_a_table(saved, way):
         ("a\tlabel\n1.200\tx\n950\ty\n", "'1.200'.* decimal"),
         ("400,410,420,fruit\n1,3,2,fig\n4,2,2,fig\n", "may be a header"),
         ("3,#DIV/0!,1.5\n7,2,2.5\n", "'#DIV/0!' at row 0"),
-        ("a,species,remarks\n1,rose,ok\n2,tulip,ok\n", "'ok' .* column 'remarks'"),
         (CLEAN.replace("4.25", "4,25"), "row of 5 values among rows of 4, starting '4,25"),
-        (CLEAN.replace("4.25", ""), "NaN at row 1, column 'length'"),
         (CLEAN.replace("4.25", "4 cm"), "'4 cm' at row 1 .* column 'length'"),
-        (CLEAN.replace("tulip", ""), "no label at row 1"),
         (CLEAN + CLEAN, "'length' at row 4"),
         (CLEAN.replace("width", "length"), "several columns named 'length'"),
         (CLEAN.replace("length,", ""), "has 3 names, but its rows have 4"),
@@ -88,13 +84,11 @@ def test_the_ways_people_save_a_table(saved, way):
         (HEADER, "no rows"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (CLEAN.replace("rose", "rosé").encode("cp1252"), "UTF-8"),
-        ((CLEAN + BODY * 900 + "1,2,3,é\n").encode("cp1252"), "UTF-8"),
-        ("a,b,c\n1,2,3\n4,5,6\n", "no clear label column among 'a', 'b', 'c'.* --label"),
+        ("a,b,c\n1,2,3\n4,5,6\n", "no clear label column among 'a' .2 values., 'b'.* --label"),
         ("x,y,z\n1,2,3\n4,5,6\n", "no clear label"),
         ("a,class,target\n1,2,3\n4,5,6\n", "no clear label"),
         ("sex,size,rings\nM,0.5,9\nF,0.4,7\n", "no clear label"),
         ("1,5,3\n2,6,4\n1,7,3\n", "no clear label"),
-        ("colour,size,label\nred,1,a\nblue,2,b\n", "'red' .* column 'colour'.* --label"),
     ],
     ids=lambda value: ascii(value)[:30],
 )
@@ -117,10 +111,8 @@ def test_label_names_the_column(saved):
 def test_row_numbers_are_not_features(saved, name):
     data = load(saved(f"{name},a,label\n" + "".join(f"{i + 1},{i % 7},{i % 2}\n" for i in range(30))))
     assert data.columns == ("a",)
-    assert data.notes == (
-        f"Left out of the features of table.csv, as row numbers or ids: {name!r}.",
-        "The label is column 'label'.",
-    )
+    assert data.notes[0].startswith(f"Left out of the features of table.csv: {name!r}")
+    assert data.id_column == name
 
 
 def test_features_that_sound_like_ids_stay():
@@ -188,14 +180,14 @@ def test_no_header_and_a_number_label_last(saved):
     ],
 )
 def test_predictions(saved, text):
-    assert load_predictions(saved(text)).tolist() == ["3", "7", "3"]
+    assert load_predictions(saved(text)).labels.tolist() == ["3", "7", "3"]
 
 
 def test_predictions_in_other_forms(saved, tmp_path):
     np.save(tmp_path / "p.npy", [[3.0], [7.0]])
     pd.DataFrame({"prediction": [3, 7], "p": 0.5}).to_parquet(tmp_path / "p.parquet")
     for source in (tmp_path / "p.npy", tmp_path / "p.parquet", [3, "7"], pd.Series([3.0, 7.0])):
-        assert load_predictions(source).tolist() == ["3", "7"]
+        assert load_predictions(source).labels.tolist() == ["3", "7"]
     with pytest.raises(KnnlabError, match=r"'a', 'b'.* 'prediction'"):
         load_predictions(saved("a,b\n1,2\n"))
     with pytest.raises(KnnlabError, match="has the columns 'id'"):
@@ -206,8 +198,12 @@ def test_predictions_in_other_forms(saved, tmp_path):
 
 def test_classes_tell_a_header_from_a_prediction(saved):
     path = saved("guess\nAnkle boot\nBag\n")
-    assert load_predictions(path, ["Ankle boot", "Bag"]).tolist() == ["Ankle boot", "Bag"]
-    assert load_predictions(path, ["Ankle boot", "Bag", "guess"]).tolist() == ["guess", "Ankle boot", "Bag"]
+    assert load_predictions(path, ["Ankle boot", "Bag"]).labels.tolist() == ["Ankle boot", "Bag"]
+    assert load_predictions(path, ["Ankle boot", "Bag", "guess"]).labels.tolist() == [
+        "guess",
+        "Ankle boot",
+        "Bag",
+    ]
 
 
 def test_codes_that_look_like_numbers_are_not_merged(saved):
@@ -248,9 +244,8 @@ def test_classes_at_both_ends_of_a_headerless_table(saved):
 
 
 def test_predictions_as_programs_write_them(saved):
-    assert load_predictions(saved(",0\n0,7\n1,3\n")).tolist() == ["7", "3"]
-    assert load_predictions(saved("id,label\n0,'+\n1,'-\n"), ["+", "-"]).tolist() == ["+", "-"]
-    assert load_predictions(saved("id,prediction\n907,a\n12,b\n"), rows=2).tolist() == ["a", "b"]
-    for ids in ((1, 0), ("b/1.png", "a/2.png")):
-        with pytest.raises(KnnlabError, match="out of order"):
-            load_predictions(saved("id,prediction\n{},a\n{},b\n".format(*ids)), rows=2)
+    assert load_predictions(saved(",0\n0,7\n1,3\n")).labels.tolist() == ["7", "3"]
+    assert load_predictions(saved("id,label\n0,'+\n1,'-\n"), ["+", "-"]).labels.tolist() == ["+", "-"]
+    found = load_predictions(saved("id,prediction\n907,a\n012,b\n"))
+    assert (found.labels.tolist(), found.ids.tolist(), found.id_column) == (["a", "b"], ["907", "012"], "id")
+    assert load_predictions(saved("prediction\na\n")).ids is None

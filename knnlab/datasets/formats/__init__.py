@@ -1,14 +1,14 @@
 """Hand each kind of source to its reader."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from knnlab.core.errors import KnnlabError
-from knnlab.datasets import builtin, tables
-from knnlab.datasets.contents import Contents, Request, Table
+from knnlab.datasets import builtin, matching, tables
+from knnlab.datasets.contents import Contents, Part, Request, Table
 from knnlab.datasets.formats import arff, delimited, idx, images, in_memory, libsvm, named_arrays, parquet
 from knnlab.datasets.refusals import reading
 
@@ -45,7 +45,24 @@ def name_of(source: Any) -> str:
 
 def read(source: Any, request: Request) -> Contents:
     found = read_raw(source, request)
-    return Contents(tables.part(found, name_of(source), request)) if isinstance(found, Table) else found
+    return Contents(as_part(found, name_of(source), request)) if isinstance(found, Table) else found
+
+
+def as_part(found: Part | Table, what: str, request: Request) -> Part:
+    """A table's columns are given their roles, which are those of the training table if there is one."""
+    if request.like and request.like.levels and isinstance(found, Part) and not found.levels:
+        with reading(what, "a table"):
+            table = in_memory.table(found.x)
+        return replace(
+            matching.matched(table, request.like, what, request, explicit=True), labels=found.labels
+        )
+    if isinstance(found, Part):
+        return found
+    return (
+        matching.matched(found, request.like, what, request)
+        if request.like
+        else tables.labelled(found, what, request)
+    )
 
 
 def read_raw(source: Any, request: Request) -> Contents | Table:

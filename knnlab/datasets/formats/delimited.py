@@ -1,6 +1,7 @@
 """CSV and TSV, as programs and spreadsheets save them."""
 
 import gzip
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
@@ -12,6 +13,7 @@ import numpy as np
 
 from knnlab.core import limits, parallel
 from knnlab.core.errors import KnnlabError
+from knnlab.datasets.cells import MISSING, Cells, Text, gaps, text_of
 from knnlab.datasets.contents import Request, Table
 from knnlab.datasets.formats import arrow, layout
 from knnlab.datasets.refusals import check_fits, check_unpacked, listing
@@ -23,7 +25,7 @@ _DECIMAL_COMMA = r"^\s*([+-]?\d*,?\d+([eE][+-]?\d+)?)?\s*$"
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
-def read(path: Path, request: Request, verbatim: str | None = None) -> Table:
+def read(path: Path, request: Request, verbatim: Sequence[str] = ()) -> Table:
     """The column named `verbatim` is left as text."""
     zipped = path.suffix.lower() == ".gz"
     size = _unzipped_size(path) if zipped else path.stat().st_size
@@ -42,18 +44,19 @@ def read(path: Path, request: Request, verbatim: str | None = None) -> Table:
     if form.titles:
         request.notes.append(f"The text above the table in {path.name} was skipped.")
     names = form.header or [str(position) for position in range(form.width)]
-    text = [position for position, name in enumerate(names) if name == verbatim]
-    table = _parse(path, form, max(_BLOCK_BYTES, 2 * sum(map(len, lines))), zipped, text)
-    columns = parallel.each(arrow.to_numpy, _decimal_commas(table.columns, path.name, request))
+    block = max(_BLOCK_BYTES, 2 * sum(map(len, lines)))
+    text = [position for position, name in enumerate(names) if name in verbatim]
+    columns = parallel.each(arrow.cells_of, _parse(path, form, block, zipped, text).columns)
 
-    coded = {names[position] for position in form.code_columns}
-
-    def as_typed(name: str) -> np.ndarray:
-        again = read(path, request, verbatim=name)
-        return again.columns[again.names.index(name)]
+    def as_typed(some: list[str]) -> list[Text]:
+        again = read(path, request, some)
+        return [text_of(again.columns[again.names.index(name)]) for name in some]
 
     return replace(
-        _tidied(names, columns, form.header is not None, path.name), as_typed=as_typed, coded=coded
+        _tidied(names, columns, form.header is not None, path.name),
+        as_typed=as_typed,
+        coded=frozenset(names[position] for position in form.code_columns),
+        usual_mark="." if form.separator == "," else None,
     )
 
 
@@ -86,9 +89,7 @@ def _parse(path: Path, form: layout.Layout, block_size: int, zipped: bool, text:
                 file,
                 csv.ReadOptions(skip_rows=form.skip, column_names=names, block_size=block_size),
                 csv.ParseOptions(delimiter=form.separator, invalid_row_handler=on_ragged),
-                csv.ConvertOptions(
-                    column_types=types, null_values=layout.MISSING, true_values=[], false_values=[]
-                ),
+                csv.ConvertOptions(column_types=types, null_values=MISSING, true_values=[], false_values=[]),
             )
 
     if len(form.byte_columns) >= _PIXEL_COLUMNS:
@@ -105,45 +106,15 @@ def _parse(path: Path, form: layout.Layout, block_size: int, zipped: bool, text:
         raise
 
 
-def _decimal_commas(columns: list[Any], what: str, request: Request) -> list[Any]:
-    """Turn the text columns such as 5,1 into numbers, unless the comma may group thousands."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    commas = {}
-    for position, column in enumerate(columns):
-        if (
-            pa.types.is_string(column.type)
-            and pc.all(pc.match_substring_regex(column, _DECIMAL_COMMA)).as_py()
-        ):
-            cells = column.filter(pc.match_substring(column, ","))
-            if len(cells):
-                commas[position] = cells
-    if not commas:
-        return columns
-    points = any(
-        pa.types.is_floating(c.type) and pc.any(pc.not_equal(c, pc.round(c))).as_py() for c in columns
-    )
-    thousands = layout.MAYBE_THOUSANDS.format(",")
-    if points or all(pc.all(pc.match_substring_regex(cells, thousands)).as_py() for cells in commas.values()):
-        raise layout.unclear_mark(what, next(iter(commas.values()))[0].as_py())
-    request.notes.append(f"Commas in the numbers of {what} were read as decimal marks.")
-    for position in commas:
-        text = pc.utf8_trim_whitespace(pc.replace_substring(columns[position], ",", "."))
-        columns[position] = pc.if_else(pc.equal(text, ""), "nan", text).cast(pa.float64())
-    return columns
-
-
-def _tidied(names: list[str], columns: list[np.ndarray], headed: bool, what: str) -> Table:
+def _tidied(names: list[str], columns: list[Cells], headed: bool, what: str) -> Table:
     """Without the empty rows and columns that spreadsheets leave."""
-    blanks = list(map(_blank, columns))
+    blanks = list(map(gaps, columns))
     kept = [i for i, blank in enumerate(blanks) if not blank.all() or (headed and names[i])]
     if not kept:
         return Table([], [])
     empty = reduce(np.logical_and, blanks)
-    rows = ~empty if empty.any() else slice(None)
-    columns = [columns[i][rows] for i in kept]
-    first = columns[0]
+    columns = [columns[i][~empty] if empty.any() else columns[i] for i in kept]
+    first = columns[0].array() if isinstance(columns[0], Text) else columns[0]
     if (
         len(kept) > 1
         and len(first) > 1
@@ -152,9 +123,3 @@ def _tidied(names: list[str], columns: list[np.ndarray], headed: bool, what: str
     ):
         raise KnnlabError(f"The last row of {what} is a summary ({first[-1]!r}), not a sample. Remove it.")
     return Table([names[i] for i in kept] if headed else names[: len(kept)], columns)
-
-
-def _blank(column: np.ndarray) -> np.ndarray:
-    if column.dtype == object:
-        return np.array([not (value and value.strip()) for value in column], dtype=bool)
-    return np.isnan(column) if column.dtype.kind == "f" else np.zeros(len(column), bool)

@@ -6,11 +6,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from knnlab.core.errors import KnnlabError
-from knnlab.datasets import roles
-
-MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
-#: Matches a number whose mark may group thousands. Fill in the mark.
-MAYBE_THOUSANDS = r"^\s*[+-]?[1-9]\d{{0,2}}[{}]\d{{3}}\s*$"
+from knnlab.datasets.cells import MISSING, NUMBER
+from knnlab.datasets.label_column import is_label_name
+from knnlab.datasets.numerals import MAYBE_THOUSANDS, is_number, unclear_mark
 
 _BYTES = frozenset(map(str, range(256)))
 _CODE = re.compile(r"0\d+|\d+[eE]\d+")
@@ -53,17 +51,10 @@ def find(lines: list[str], what: str) -> Layout:
     return Layout(separator, width, titles, None, rows[titles - 1][0] if titles else 0, small, codes)
 
 
-def unclear_mark(what: str, number: str) -> KnnlabError:
-    return KnnlabError(
-        f"{what} has numbers such as {number!r}, where it is not clear which mark is the decimal one. "
-        "Save it with decimal points, no thousands separators, and commas between the columns."
-    )
-
-
 def _check_points(rows: list[list[str]], separator: str, what: str) -> None:
     """Where decimal commas are usual, 1.200 is twelve hundred. Beside tabs, a 15 in its column hints so."""
-    dotted = [cell for cells in rows for cell in cells if "." in cell and roles.is_number(cell)]
-    if dotted and all(re.match(MAYBE_THOUSANDS.format("."), cell) for cell in dotted):
+    dotted = [cell for cells in rows for cell in cells if "." in cell and is_number(cell)]
+    if dotted and all(re.fullmatch(MAYBE_THOUSANDS, cell) for cell in dotted):
         mixed = any(dotted[0] in column and any(map(str.isdecimal, column)) for column in zip(*rows))
         if separator == ";" or (separator == "\t" and mixed):
             raise unclear_mark(what, dotted[0])
@@ -79,10 +70,8 @@ def _split(lines: list[str], what: str) -> tuple[str, list[_Row], int]:
         width = _usual([len(cells) for _, cells in rows])
         cells = next(cells for _, cells in reversed(rows) if len(cells) == width)
         # Text holds spaces too, so they separate only numbers.
-        if width > 1 and (
-            separator != " " or (width > 2 and all(map(roles.is_number, _trimmed(cells)[1:-1])))
-        ):
-            if any(map(roles.is_number, cells)):
+        if width > 1 and (separator != " " or (width > 2 and all(map(is_number, _trimmed(cells)[1:-1])))):
+            if any(map(is_number, cells)):
                 return separator, rows, width
             if separator != " ":
                 splits.append((separator, rows, width))
@@ -91,7 +80,7 @@ def _split(lines: list[str], what: str) -> tuple[str, list[_Row], int]:
 
 def _check_first_row(first: list[str], below: list[list[str]], what: str) -> None:
     """Rising numbers and a word that never recurs may be a header, as that of a table of spectra is."""
-    numbers = [float(cell.replace(",", ".")) for cell in first if roles.is_number(cell)]
+    numbers = [float(cell) for cell in (cell.replace(",", ".") for cell in first) if NUMBER.fullmatch(cell)]
     if len(numbers) < 3 or numbers != sorted(set(numbers)):
         return
     for cell, *column in zip(first, *below):
@@ -120,7 +109,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 def _is_text(cell: str) -> bool:
     return (
         cell not in MISSING
-        and not roles.is_number(cell)
+        and not is_number(cell)
         and cell.lower().lstrip("+-") not in ("inf", "true", "false")
     )
 
@@ -128,7 +117,7 @@ def _is_text(cell: str) -> bool:
 def _is_title(cells: list[str], below: list[str], filled: int) -> bool:
     """A short line of text. One of several cells right above the data is a faulty header or row instead."""
     cells = _trimmed(cells)
-    above_text = _is_text(below[0]) and not any(map(roles.is_number, below))
+    above_text = _is_text(below[0]) and not any(map(is_number, below))
     short = len(cells) < filled or (cells[0].startswith("#") and above_text)
     return (
         short
@@ -143,15 +132,15 @@ def _is_title(cells: list[str], below: list[str], filled: int) -> bool:
 
 
 def _is_header(cells: list[str], below: list[list[str]]) -> bool:
-    numbers = [cell for cell in cells if roles.is_number(cell)]
-    if not numbers or any(map(roles.is_label_name, cells)):
+    numbers = [cell for cell in cells if is_number(cell)]
+    if not numbers or any(map(is_label_name, cells)):
         return True
     if (len(numbers) >= 3 or cells == ["", "0"]) and numbers == [
         str(number) for number in range(len(numbers))
     ]:
         return True  # as pandas writes columns that have no names
     over_numbers = [
-        _is_text(cell) and all(map(roles.is_number, column)) for cell, *column in zip(cells, *below) if column
+        _is_text(cell) and all(map(is_number, column)) for cell, *column in zip(cells, *below) if column
     ]
     # Among numbers, only the label's name at either end makes a header; elsewhere, text is a slip.
     return any(over_numbers if 2 * len(numbers) < len(cells) else over_numbers[:1] + over_numbers[-1:])

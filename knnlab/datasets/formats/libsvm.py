@@ -24,8 +24,8 @@ def read(path: Path, request: Request) -> Contents:
     x, y = load_svmlight_file(path, zero_based=True)
     # Zeros are not written, so a file shows neither its first index nor its last for certain.
     # The columns are named by index, and test data takes the range of the training data.
-    if request.columns and roles.are_positions(request.columns):
-        start, stop = int(request.columns[0]), int(request.columns[-1]) + 1
+    if request.like and (known := request.like.columns) and roles.are_positions(known):
+        start, stop = int(known[0]), int(known[-1]) + 1
         if ((x.indices < start) | (x.indices >= stop)).any():
             request.notes.append(f"Features of {path.name} that no training sample has were left out.")
     else:

@@ -5,9 +5,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from knnlab.core.errors import KnnlabError
+from knnlab.datasets.cells import Cells, Text
 from knnlab.datasets.contents import Request, Table
 from knnlab.datasets.formats import arrow, images
 from knnlab.datasets.refusals import check_unpacked
@@ -28,7 +27,7 @@ def read(path: Path, request: Request) -> Table:
     return Table(table.column_names, [_column(*pair, request) for pair in zip(table.columns, what)])
 
 
-def _column(column: Any, what: str, request: Request) -> np.ndarray:
+def _column(column: Any, what: str, request: Request) -> Cells:
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -50,4 +49,7 @@ def _column(column: Any, what: str, request: Request) -> np.ndarray:
             )
         shape += lengths
         column = pc.list_flatten(column)
-    return arrow.to_numpy(column).reshape(shape)
+    values = arrow.cells_of(column)
+    if len(shape) == 1:
+        return values
+    return (values.array() if isinstance(values, Text) else values).reshape(shape)
