@@ -41,7 +41,7 @@ def main():
     mnist = datasets.load("mnist")
     images = np.concatenate([mnist.train.x, mnist.test.x])
     for text, step in [("deskew", deskew), ("gradient:1.5", gradient)]:
-        chain, _ = features.fit(features.parse(text), images[:1])  # loads the kernels
+        chain, _ = features.fit(features.parse(text), features.Training(images[:1]))  # loads the kernels
         ours, wall, cpu = timed(chain, images)
         theirs, their_wall, their_cpu = timed(loop, step, images)
         gap = max(np.abs(a - b).max() for a, b in zip(ours, theirs))

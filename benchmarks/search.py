@@ -62,7 +62,7 @@ def for_peers(cell, x, q):
             -1, 784
         )
     if cell.metric == "mahalanobis":
-        x, q = map(features.whitening(x), (x, q))
+        x, q = map(features.fitted.whitening(features.Training(x)), (x, q))
     x, q = (a.astype(np.result_type(a, np.float32)) for a in (x, q))
     return [a / np.linalg.norm(a, axis=1, keepdims=True) if cell.metric == "cosine" else a for a in (x, q)]
 

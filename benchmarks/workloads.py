@@ -73,7 +73,10 @@ def make(cell):
     """References and queries, as rows."""
     if cell.data in ("mnist", "gradients"):
         steps = features.parse("gradient:1.5" if cell.data == "gradients" else "none")
-        parts = (features.fit(steps, split.x)[1] for split in datasets.load("mnist").splits.values())
+        parts = (
+            features.fit(steps, features.Training(split.x))[1]
+            for split in datasets.load("mnist").splits.values()
+        )
         return [x.reshape(len(x), -1)[:size] for x, size in zip(parts, (cell.n, cell.m))]
     x = SYNTHETIC[cell.data](np.random.default_rng(1), cell.n + cell.m, cell.d)
     return x[: cell.n], x[cell.n :]

@@ -9,7 +9,7 @@ from knnlab.core.version import __version__
 if TYPE_CHECKING:
     from knnlab.analysis.comparison import compare
     from knnlab.model.estimator import KNNClassifier
-    from knnlab.model.pipeline import nearest
+    from knnlab.model.fitting import nearest
     from knnlab.runs.experiment import run
     from knnlab.store import sql
 
@@ -19,7 +19,7 @@ __all__ = ["KNNClassifier", "KnnlabError", "__version__", "compare", "nearest", 
 _HOMES = {
     "KNNClassifier": "model.estimator",
     "compare": "analysis.comparison",
-    "nearest": "model.pipeline",
+    "nearest": "model.fitting",
     "run": "runs.experiment",
     "sql": "store",
 }

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from knnlab import ui
-from knnlab.runs import jobs, remarks, settings
+from knnlab.runs import commands, jobs, remarks, settings
 from knnlab.runs.design import design
 from knnlab.ui import activity, form, samples, sources
 from knnlab.ui.text import plain
@@ -37,14 +37,14 @@ with ui.page("New run"):
             samples.labelled(data, samples.spread(data, 6), side=56)
 
         plans = [design(data, each) for each in sweep]  # refuses now what would fail later
-        st.code(settings.command(source, *sweep), language=None, wrap_lines=True)
+        st.code(commands.command(source, *sweep), language=None, wrap_lines=True)
         several = len(sweep) > 1 and f"{len(sweep)} runs"
         if st.button(f"Start {several or 'the run'}", type="primary"):
             jobs.submit(f"{several or sweep[0].name or sweep[0].metric} on {data.name}", options)
             st.rerun()
 
         with right:
-            chains = dict.fromkeys(each.features for each in sweep if each.features != "none")
+            chains = dict.fromkeys(each.features for each in sweep if each.features not in (None, "none"))
             for steps in list(chains)[:MOST_PREVIEWS]:
                 samples.after(steps, data, 6)
-            st.caption(plain(" ".join(remarks.on_design(data, plans[0], sweep[0].split))))
+            st.caption(plain(" ".join(remarks.on_design(data, plans[0], sweep[0]))))

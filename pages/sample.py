@@ -48,7 +48,11 @@ with ui.page("One sample"):
                 st.caption("These predictions were imported, so they have no neighbours.")
                 continue
             evidence.voters(
-                each, split.x[sample_id], queries.neighbors(each, sample_id, k), row.predicted_label
+                each,
+                split.x[sample_id],
+                queries.neighbors(each, sample_id, k),
+                row.predicted_label,
+                sample_id,
             )
             text.inexact(each)
             st.subheader("Mean distance to each class", anchor=False)

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from knnlab import ui
-from knnlab.analysis import charts, explanations, exports, queries
+from knnlab.analysis import charts, exports, queries
 from knnlab.analysis.comparison import compare
+from knnlab.model.metrics import shifted
 from knnlab.runs import jobs
 from knnlab.ui import evidence, pairs, samples, study, text, thumbnails, url
 from knnlab.ui.text import plain
@@ -77,9 +78,7 @@ with ui.page("Does forgiving a one-pixel shift help?"):
         )
         for down in (-1, 0, 1):
             moves, first = [(down, -1), (down, 0), (down, 1)], result.data.train.x[0]
-            crops = (
-                Tile(uri(explanations.shifted(first, *move)), evidence.shift_words(*move)) for move in moves
-            )
+            crops = (Tile(uri(shifted(first, *move)), evidence.shift_words(*move)) for move in moves)
             thumbnails.show(crops, side=72)
     with right:
         st.markdown("Test accuracy at each k, with 95% intervals. The chosen k stands out.")

@@ -7,16 +7,20 @@ import pandas as pd
 
 from knnlab.analysis.queries import label
 from knnlab.model.pipeline import Pipeline
+from knnlab.runs.settings import SETTINGS
 from knnlab.store import Run
-
-_SETTINGS = (
-    *("dataset", "evaluation", "split", "seed", "train_size", "n"),
-    *("features", "metric", "weights", "ties", "k"),
-)
 
 
 def of(run: Run) -> dict[str, str]:
-    return {name: "" if (value := getattr(run, name)) is None else str(value) for name in _SETTINGS}
+    """The run's data and samples, and every setting that is stored."""
+    names = [
+        "dataset",
+        "evaluation",
+        "groups",
+        "n",
+        *(name for name, each in SETTINGS.items() if each.stored),
+    ]
+    return {name: "" if (value := getattr(run, name)) is None else str(value) for name in names}
 
 
 def differing(runs: Sequence[Run]) -> pd.DataFrame:
@@ -27,7 +31,7 @@ def differing(runs: Sequence[Run]) -> pd.DataFrame:
 
 def swept(runs: Sequence[Run]) -> pd.DataFrame:
     """Each number that varies between runs that are otherwise alike: run_id, setting, value and series."""
-    rows = [(run.run_id, *number) for run in runs if run.metric for number in _numbers(run)]
+    rows = [(run.run_id, *number) for run in runs if run.resolved for number in _numbers(run)]
     table = pd.DataFrame(rows, columns=["run_id", "setting", "value", "rest"])
     table["series"] = ""
     rests = table.pop("rest")

@@ -1,6 +1,5 @@
 """Why a run judged one sample as it did, worked out with the run's own pipeline."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,25 +7,25 @@ import pandas as pd
 
 from knnlab import store
 from knnlab.analysis import queries
-from knnlab.analysis.predictions import Classifier
-from knnlab.core import arrays, limits, parallel
+from knnlab.analysis.predictions import Classifier, pipeline_of
+from knnlab.core import arrays
 from knnlab.model import features
-from knnlab.model.metrics.deform import Match
-from knnlab.model.pipeline import Model, Pipeline
+from knnlab.model.features import Training
+from knnlab.model.fitting import Model
+from knnlab.model.metrics.searchers import Match
+from knnlab.model.pipeline import Pipeline
 from knnlab.store import Run
 
 # How many training samples a mean may be taken over, so that it answers at once.
 _RAW, _PREPARED, _RERANKED = 100_000, 10_000, 1_000
 
 
-def vote(run: Run, neighbors: pd.DataFrame) -> pd.DataFrame:
-    """Each label's share of the vote of these neighbours, largest first."""
-    from knnlab.model.vote import shares
-
-    codes, labels = pd.factorize(neighbors.neighbor_label)
-    weights = Pipeline.of(run).weights(neighbors.distance.to_numpy()[None])
-    table = pd.DataFrame({"label": labels, "share": shares(codes[None], weights, len(labels))[0]})
-    return table.sort_values("share", ascending=False, kind="stable")
+def vote(run: Run, sample: np.ndarray, k: int, sample_id: int | None = None) -> pd.DataFrame:
+    """Each label's share of the vote on a sample, largest first. `sample_id` keeps its own fold out."""
+    data, model = store.dataset(run), _model(run, queries.trained_on(run, sample_id))
+    shares = model.pipeline.vote(model.poll(sample[None], k), shares=True).shares[0]
+    table = pd.DataFrame({"label": data.classes[: len(shares)], "share": shares})
+    return table[table.share > 0].sort_values("share", ascending=False, kind="stable")
 
 
 _classifier = lru_cache(1)(Classifier)
@@ -60,34 +59,16 @@ def class_distances(run: Run, sample_id: int) -> tuple[pd.DataFrame, int]:
         shuffled = pd.Series(ids).sample(frac=1, random_state=0)
         each = max(budget // len(data.classes), 1)
         chosen = np.sort(shuffled.groupby(data.train.y[shuffled]).head(each))
-    prepare, plain = _fitted(pipeline, data.train.x, ids)
-    query = prepare(data.splits[run.sample_split].x[[sample_id]])
-    distances = np.empty(len(chosen))
-    for block in parallel.blocks(len(chosen), limits.MAX_K):
-        model = Model(plain, prepare(data.train.x[chosen[block]]))
-        found = model.neighbors(query, model.size)
-        distances[block][found.indices[0]] = found.distances[0]
+    model, rows = _model_of(run, ids, chosen)
+    distances = model.distances(data.splits[run.sample_split].x[[sample_id]], rows)[0]
     means = pd.Series(distances).groupby(data.train.y[chosen]).agg(distance="mean", n="size")
     return means.assign(label=np.array(data.classes)[means.index]), len(ids)
 
 
 def matches(run: Run, query: np.ndarray, neighbors: pd.DataFrame) -> tuple[np.ndarray, list[Match]]:
     """For a metric on images: the query after the steps, and each neighbour moved or deformed to fit it."""
-    pipeline, train = Pipeline.of(run), store.dataset(run).train.x
-    prepare, _ = _fitted(pipeline, train, queries.trained_on(run))
-    seen, near = prepare(query[None])[0], prepare(train[neighbors.neighbor_id.to_numpy()])
-    if not pipeline.exact:
-        reranker = pipeline.metric(near)
-        return seen, [reranker.explain(seen, place) for place in range(len(near))]
-    moves = neighbors[["shift_down", "shift_right"]].to_numpy(int)
-    return seen, [Match(shifted(image, *move), None) for image, move in zip(near, moves)]
-
-
-def shifted(image: np.ndarray, down: int, right: int) -> np.ndarray:
-    """One of the sliding window's crops."""
-    from scipy import ndimage
-
-    return ndimage.shift(image, (down, right, 0)[: image.ndim], order=0)
+    model, rows = _model_of(run, queries.trained_on(run), neighbors.neighbor_id.to_numpy())
+    return model.matches(query, rows)
 
 
 def axes(image: np.ndarray) -> np.ndarray:
@@ -102,13 +83,18 @@ def axes(image: np.ndarray) -> np.ndarray:
 def preview(steps: str, train: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """A few training samples after these steps. What is fitted sees only a part of the data, to be quick."""
     parsed = features.parse(steps)
-    some = train[:: max(len(train) // 2000, 1)] if any(step.entry.fitted for step in parsed) else train[:1]
-    return features.fit(parsed, some)[0](train[ids])
+    some = train[:: max(len(train) // 2000, 1)] if any(step.entry.learns for step in parsed) else train[:1]
+    return features.fit(parsed, Training(some))[0](train[ids])
 
 
-def _fitted(pipeline: Pipeline, train: np.ndarray, ids: np.ndarray) -> tuple[features.Chain, Pipeline]:
-    """Split a pipeline into what it fits to `train[ids]`, and the rest, which can search any part of them."""
-    chain, x = features.fit(pipeline.steps, arrays.take(train, ids if pipeline.learns else ids[:1]))
-    if pipeline.metric.entry.fitted:
-        return features.Chain((*chain.maps, features.whitening(x))), Pipeline.parse()
-    return chain, replace(pipeline, steps=())
+def _model(run: Run, ids: np.ndarray) -> Model:
+    data = store.dataset(run)
+    x = arrays.take(data.train.x, ids)
+    return Model(pipeline_of(run), Training(x, data.train.y[ids], data.categories, gaps=x.ndim == 2))
+
+
+def _model_of(run: Run, ids: np.ndarray, wanted: np.ndarray) -> tuple[Model, np.ndarray]:
+    """A model that holds the `wanted` of the training samples `ids`, and their rows in it."""
+    if store.dataset(run).train.x.ndim > 2 and not Pipeline.of(run).learns:  # the others would change nothing
+        ids = np.unique(wanted)
+    return _model(run, ids), np.searchsorted(ids, wanted)

@@ -1,5 +1,6 @@
 """The one check that turns what a user passes into samples the engine can take."""
 
+import hashlib
 import math
 import re
 from collections.abc import Sequence
@@ -49,6 +50,47 @@ def flat(x: np.ndarray) -> np.ndarray:
 def channels_first(shape: Sequence[int]) -> bool:
     """Whether a sample's shape looks like (c, h, w), as PyTorch keeps images."""
     return len(shape) == 3 and shape[0] in (1, 3) and shape[2] > 4
+
+
+def channels_last(x: np.ndarray) -> np.ndarray:
+    """The one rule for images that have their channels first: they are moved."""
+    return np.ascontiguousarray(np.moveaxis(x, 1, 3)) if channels_first(x.shape[1:]) else x
+
+
+def row_kinds(*parts: np.ndarray) -> np.ndarray:
+    """A number for each sample of these arrays in turn, from 0, which only identical samples share.
+
+    Whole samples are compared only where a fingerprint of a few columns repeats.
+    """
+    parts = tuple(map(flat, parts))
+    random = np.random.default_rng(0)
+    columns = np.sort(random.permutation(parts[0].shape[1])[:64])
+    factors = random.integers(2**63, size=len(columns), dtype=np.uint64) * np.uint64(2) + np.uint64(1)
+
+    def fingerprints(rows: np.ndarray) -> np.ndarray:
+        bits = _comparable(rows.take(columns, axis=1)).view(np.uint64)
+        return (bits ^ (bits >> np.uint64(32))) @ factors
+
+    blocks = [x[block] for x in parts for block in parallel.blocks(len(x), 4096)]
+    prints = np.concatenate(parallel.each(fingerprints, blocks))
+    _, kind, count = np.unique(prints, return_inverse=True, return_counts=True)
+    start, seen = 0, dict[bytes, int]()
+    for x in parts:
+        doubtful = np.flatnonzero(count[kind[start : start + len(x)]] > 1)
+        for block in parallel.blocks(len(doubtful), max(2**20 // x.shape[1], 1)):
+            rows = _comparable(x[doubtful[block]])
+            keys = (hashlib.sha256(row).digest() for row in rows)
+            kind[start + doubtful[block]] = [len(count) + seen.setdefault(key, len(seen)) for key in keys]
+        start += len(x)
+    return np.unique(kind, return_inverse=True)[1] if seen else kind
+
+
+def _comparable(rows: np.ndarray) -> np.ndarray:
+    """With equal bits for equal values, whatever their type, the sign of a zero or the kind of NaN."""
+    values = np.add(rows, 0.0, dtype=np.float64, order="C")
+    if rows.dtype.kind == "f":
+        values[np.isnan(values)] = np.inf
+    return values
 
 
 def is_mapped(x: object) -> bool:

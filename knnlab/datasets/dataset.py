@@ -51,6 +51,7 @@ class Dataset:
     label_column: str | None = None
     id_column: str | None = None
     group_column: str | None = None
+    kept_together: tuple[str, ...] = ()  #: what the groups stand for, once copies have joined them
 
     @property
     def splits(self) -> dict[str, Split]:

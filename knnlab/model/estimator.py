@@ -9,9 +9,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knnlab.core import arrays
 from knnlab.core.errors import KnnlabError
-from knnlab.model import vote
-from knnlab.model.pipeline import Model, Pipeline, check_k
-from knnlab.search.measure import Folds, Neighbors
+from knnlab.model.features import Training
+from knnlab.model.fitting import Model, check_k
+from knnlab.model.pipeline import Pipeline
+from knnlab.model.vote import Votes
+from knnlab.search.measure import Folds
 
 
 class KNNClassifier(ClassifierMixin, BaseEstimator):
@@ -46,36 +48,39 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         self.classes_, self.y_ = np.unique(y, return_inverse=True)
         self.x_ = _shaped(arrays.samples(rows, "X"), arrays.parse_shape(self.image_shape) or shape)
-        self.model_ = Model(pipeline, self.x_).prepare(self.n_neighbors)
+        self.model_ = Model(pipeline, Training(self.x_, self.y_)).prepare(self.n_neighbors)
         return self
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
         """Distances and training indices, nearest first. With no X, of each training sample among the others."""
-        found = self._neighbors(X, self.n_neighbors if n_neighbors is None else n_neighbors)
+        x, folds = self._queries(X)
+        found = self.model_.neighbors(x, self.n_neighbors if n_neighbors is None else n_neighbors, folds)
         return found[:2] if return_distance else found.indices
 
     def predict(self, X: Any) -> np.ndarray:
-        found = self._neighbors(X, self.n_neighbors)
-        return self.classes_[self.model_.pipeline.vote(found, self.y_).winner[-1]]
+        winner = self._vote(X).winner[-1]
+        return self.classes_[winner]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the vote. On a draw the winner's is one ulp higher, so that it is the largest."""
-        found = self._neighbors(X, self.n_neighbors)
-        pipeline = self.model_.pipeline
-        shares = vote.shares(self.y_[found.indices], pipeline.weights(found.distances), len(self.classes_))
-        winner = pipeline.vote(found, self.y_).winner[-1]
+        votes = self._vote(X, shares=True)
+        shares, winner = votes.shares, votes.winner[-1]
         drawn = np.flatnonzero(shares.argmax(axis=1) != winner)
         shares[drawn, winner[drawn]] = np.nextafter(shares[drawn].max(axis=1), 2)
         return shares
 
-    def _neighbors(self, X: Any, k: int) -> Neighbors:
+    def _vote(self, X: Any, shares: bool = False) -> Votes:
+        x, folds = self._queries(X)
+        return self.model_.pipeline.vote(self.model_.poll(x, self.n_neighbors, folds), shares=shares)
+
+    def _queries(self, X: Any) -> tuple[np.ndarray, Folds | None]:
         check_is_fitted(self)
         if X is None:
             each = np.arange(len(self.x_), dtype=np.int32)
-            return self.model_.neighbors(self.x_, k, Folds(each, each))
+            return self.x_, Folds(each, each)
         rows, shape = _flat(X)
         rows = validate_data(self, rows, reset=False, ensure_all_finite=False)
-        return self.model_.neighbors(_shaped(arrays.samples(rows, "X"), shape), k)
+        return _shaped(arrays.samples(rows, "X"), shape), None
 
 
 def _flat(X: Any) -> tuple[Any, tuple[int, ...] | None]:

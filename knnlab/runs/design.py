@@ -1,19 +1,25 @@
-"""Which samples a run trains on and evaluates, worked out and checked before any search."""
+"""Which samples a run trains on and evaluates, and the defaults that depend on them. Checked before any search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knnlab.core import limits
+from knnlab.core import arrays, limits
+from knnlab.core.errors import KnnlabError
 from knnlab.datasets import Dataset
-from knnlab.model.features.fitted import check_axes
-from knnlab.model.pipeline import check_k
-from knnlab.runs import splits
-from knnlab.runs.settings import DEFAULT_MAX_K, Settings
+from knnlab.model.encoding import WIDEST
+from knnlab.model.features import Training
+from knnlab.model.fitting import check_k
+from knnlab.runs.settings import AUTO_MAX_K, DEFAULT_MAX_K, Settings
+from knnlab.runs.splits import HOLD_OUT, Pool
+
+DOMINANT = 0.8  #: a class with this share of the training samples makes accuracy a poor score
+_TUNING_FOLDS = 10
 
 
 @dataclass(frozen=True)
 class Design:
+    settings: Settings  #: with every default filled in
     evaluation: str
     train_ids: np.ndarray
     sample_split: str  #: the split that `sample_ids` count in
@@ -24,37 +30,87 @@ class Design:
 
 
 def design(data: Dataset, settings: Settings) -> Design:
-    settings.pipeline.check(data.train.x.shape[1:])
-    y, how = data.train.y, (settings.split, settings.seed)
-    pool, held = np.arange(len(y)), np.arange(0)
-    if not data.test and (settings.test_size or not (settings.cv or settings.test_on_train)):
-        pool, held = splits.hold_out(y, settings.test_size, *how)
-    train = pool[splits.subset(y[pool], settings.train_size, *how, "--train-size")]
+    pool = pool_of(data, "train", settings)
+    train, held = np.arange(len(pool.y)), np.arange(0)
+    if not data.test and not settings.test_on_train and (settings.test_size or not settings.cv):
+        train, held = pool.hold_out(settings.test_size)
+    train = train[pool.rows(train).subset(settings.train_size, "--train-size")]
 
     folds, available = None, len(train)
     if settings.cv:
-        folds = splits.folds(y[train], settings.cv, *how)
+        folds = pool.rows(train).folds(settings.cv)
         available -= int(np.bincount(folds).max())
         evaluation, split, ids = "loo" if settings.cv == "loo" else f"cv:{settings.cv}", "train", train
     elif settings.test_on_train:
-        evaluation, split, ids = "train", "train", train
-    elif data.test:
         evaluation, split, ids = (
-            "test",
-            "test",
-            splits.subset(data.test.y, settings.test_size, *how, "--test-size"),
+            "train",
+            "train",
+            train[pool.rows(train).subset(settings.test_size, "--test-size")],
         )
+    elif data.test:
+        tested = pool_of(data, "test", settings).subset(settings.test_size, "--test-size")
+        evaluation, split, ids = "test", "test", tested
     else:
         evaluation, split, ids = "test", "train", held
 
     max_k = max(settings.max_k or min(DEFAULT_MAX_K, available), 1 if settings.k == "auto" else settings.k)
     check_k(max_k, available, folds is not None, "k" if max_k == settings.k else "--max-k")
-    for step in settings.pipeline.steps:
-        if step.name == "pca":
-            check_axes(step.args["n"], available)
+    sizes = np.bincount(pool.y[train])
+    settings = replace(
+        settings,
+        features=settings.features or ("standardize" if needs_scaling(data, train, settings) else "none"),
+        equidistant=settings.equidistant or ("first" if data.builtin else "share"),
+        score=settings.score or ("balanced" if sizes.max() >= DOMINANT * len(train) else "accuracy"),
+    )
+    settings.pipeline.check(_encoded_shape(data), available, int(np.count_nonzero(sizes)))
     limits.need_memory(
         len(ids) * max_k * 120,
         f"Storing {max_k} neighbours of {len(ids):,} samples",
         "Lower --max-k or --test-size.",
     )
-    return Design(evaluation, train, split, ids, folds, len(held), max_k)
+    return Design(settings, evaluation, train, split, ids, folds, held_out=len(held), max_k=max_k)
+
+
+def pool_of(data: Dataset, split: str, settings: Settings) -> Pool:
+    return Pool(data.splits[split].y, settings.split, settings.seed, data.splits[split].groups)
+
+
+def training(data: Dataset, ids: np.ndarray) -> Training:
+    """These rows of the training split, as a model takes them."""
+    x = arrays.take(data.train.x, ids)
+    return Training(x, data.train.y[ids], data.categories, gaps=x.ndim == 2)
+
+
+def needs_scaling(data: Dataset, train: np.ndarray, settings: Settings) -> bool:
+    """Whether a table mixes categories with numbers, or numbers of very different spreads."""
+    if data.form != "table" or settings.pipeline.metric.entry.unscaled:
+        return False
+    if data.categories:
+        return True
+    columns = (column[np.isfinite(column)] for column in data.train.x[train].T)
+    spreads = [
+        column.std(dtype=np.float64) for column in columns if len(column) and column.min() < column.max()
+    ]
+    fold = 100 if data.train.x.shape[1] > 100 else 10  # which spares series and embeddings
+    return bool(spreads and max(spreads) > fold * min(spreads))
+
+
+def _encoded_shape(data: Dataset) -> tuple[int, ...]:
+    """At most: a fold may lack some levels."""
+    extra = sum(min(len(levels), WIDEST) - 1 for levels in data.levels.values())
+    return (data.train.x.shape[1] + extra,) if extra else data.train.x.shape[1:]
+
+
+def choosing_k(data: Dataset, settings: Settings, most: int = AUTO_MAX_K) -> Settings:
+    """The cross-validation that chooses k for these settings. It leaves their test samples out."""
+    plan = design(data, settings)
+    pool = pool_of(data, "train", settings).rows(plan.train_ids)
+    if pool.units < 2:
+        raise KnnlabError(
+            "Choosing k needs at least 2 training samples, in different groups. Use more, or give --k 1."
+        )
+    count = min(_TUNING_FOLDS, pool.units)
+    available = len(pool.y) - int(np.bincount(pool.folds(count)).max())
+    test_size = (settings.test_size or HOLD_OUT) if plan.held_out else None
+    max_k = settings.max_k or min(most, available)
+    return replace(settings, k=1, max_k=max_k, cv=count, test_size=test_size, test_on_train=False)

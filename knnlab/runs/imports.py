@@ -6,10 +6,23 @@ import numpy as np
 
 from knnlab import datasets, store
 from knnlab.core.errors import KnnlabError
-from knnlab.runs.settings import place, shell
+from knnlab.runs.commands import place, shell
 from knnlab.store import Outcome, Run, RunRef
 
-_INHERITED = ("dataset", "data_id", "evaluation", "eval_id", "sample_split", "split", "seed")
+_INHERITED = (
+    "dataset",
+    "data_id",
+    "evaluation",
+    "eval_id",
+    "sample_split",
+    "split",
+    "seed",
+    "score",
+    "groups",
+    "builtin",
+    "label_column",
+    "id_column",
+)
 
 
 def import_predictions(file: str | Path, like: RunRef, name: str) -> Run:

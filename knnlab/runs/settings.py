@@ -1,72 +1,198 @@
-"""What a user asks for: the data, the settings of each run, and the command that says the same."""
+"""What a user asks for. Each setting is declared here, once.
+
+The flags, the Python keywords, the form's fields, the stored columns and the command all follow from it.
+"""
 
 import itertools
 import math
-import os
-import shlex
-import subprocess
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from knnlab import datasets, store
-from knnlab.core import limits
-from knnlab.core.errors import KnnlabError
-from knnlab.datasets.formats import is_builtin
-from knnlab.model.pipeline import Pipeline
+from knnlab.core import limits, scores
+from knnlab.core.errors import KnnlabError, reword
+from knnlab.core.values import Choice, Flag, Size, Text, Texts, Whole, is_list
+from knnlab.model.pipeline import EQUIDISTANT, TIES, Pipeline
+from knnlab.store import check_name
 
-SPLITS = ("stratified", "ordered")
+if TYPE_CHECKING:
+    from knnlab.datasets import Dataset
+
 DEFAULT_MAX_K = 10
-SWEPT = ("features", "metric", "train_size")
+AUTO_MAX_K = 50
+
+
+@dataclass(frozen=True)
+class Setting:
+    label: str  #: on a form
+    help: str
+    takes: Choice | Flag | Size | Text | Texts | Whole  #: checks a value, and spells it one way
+    default: Any = None
+    unset: str = ""  #: what a default of None stands for
+    section: str = "data"  #: or classifier, evaluation or job
+    swept: bool = False  #: several values give a run each
+    stored: bool = False  #: it changes the result, and `runs` has a column of its name
+    tuned: bool = False  #: `tune` takes it too
+    name: str = ""
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+def _declare(label: str, help: str, takes: Any, default: Any = None, **more: Any) -> Any:
+    return field(default=default, metadata={"setting": Setting(label, help, takes, default, **more)})
+
+
+def _of_data(*about: Any, **more: Any) -> Any:
+    return _declare(*about, tuned=True, **more)
+
+
+def _of_classifier(*about: Any, **more: Any) -> Any:
+    return _declare(*about, section="classifier", stored=True, **more)
+
+
+def _of_evaluation(*about: Any, tuned: bool = True, **more: Any) -> Any:
+    return _declare(*about, section="evaluation", tuned=tuned, **more)
+
+
+def _check(declared: Any) -> None:
+    for name, value in vars(declared).items():
+        if value is not None and name in SETTINGS:
+            vars(declared)[name] = SETTINGS[name].takes.read(value, SETTINGS[name].flag)
 
 
 @dataclass(frozen=True)
 class Source:
-    """The arguments of `datasets.load`."""
+    """The data, and how to read it."""
 
     data: Any
-    test: Any = None
-    label: str | None = None
-    image_shape: Any = None
+    test: Any = _of_data("Test data", "The test samples.", Text("DATA"), unset="DATA's own, else a hold-out")
+    label: str | None = _of_data("Label column", "A table's label column.", Text("COLUMN"), unset="guessed")
+    image_shape: Any = _of_data("Image shape", "Take each row for an image of this shape.", Text("H,W[,C]"))
+    drop: tuple[str, ...] = _of_data("Leave out", "Leave this column out.", Texts("COLUMN"), ())
+    keep: tuple[str, ...] = _of_data("Keep", "Keep a column that would be left out.", Texts("COLUMN"), ())
+    category: tuple[str, ...] = _of_data("Categories", "Read this column as a category.", Texts("COLUMN"), ())
+    group: Any = _of_data(
+        "Group column",
+        "Rows that share this column's value stay on one side of every split. With none, copies part too.",
+        Text("COLUMN|none"),
+        unset="guessed",
+    )
 
-    def load(self) -> datasets.Dataset:
-        return datasets.load(self.data, test=self.test, label=self.label, image_shape=self.image_shape)
+    def __post_init__(self) -> None:
+        _check(self)
+
+    def load(self) -> "Dataset":
+        from knnlab import datasets
+        from knnlab.runs import groups
+
+        options = {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("drop", "keep", "category", "group") or "group" in datasets.load.__kwdefaults__
+        }
+        data = datasets.load(options.pop("data"), **options)
+        return (
+            data if isinstance(self.group, str) and self.group.lower() == "none" else groups.with_copies(data)
+        )
 
 
 @dataclass(frozen=True)
 class Settings:
-    """One run's settings, named as the flags are. They are checked, and spelt one way, on creation."""
+    """One run's settings. They are checked, and spelt one way, on creation."""
 
-    features: str = "none"
-    metric: str = "euclidean"
-    k: Any = 3  #: a number or "auto"
-    max_k: int | None = None
-    weights: str = "uniform"
-    ties: str = "nearest"
-    cv: Any = None  #: a number or "loo"
-    train_size: int | None = None
-    test_size: int | None = None
-    test_on_train: bool = False
-    split: str = "stratified"
-    seed: int = 0
-    name: str | None = None
-    scheduler: str | None = None
+    features: str | None = _of_classifier(
+        "Feature steps",
+        "Feature steps joined by commas.",
+        Text("STEPS"),
+        unset="standardize where a table needs it",
+        swept=True,
+    )
+    metric: str | Callable = _of_classifier(
+        "Metric", "The distance.", Text("METRIC"), "euclidean", swept=True
+    )
+    k: Any = _of_classifier(
+        "k", "The headline k; auto cross-validates it.", Whole(1, limits.MAX_K, word="auto"), 3
+    )
+    max_k: int | None = _of_classifier(
+        "Store every k up to",
+        f"Store predictions for every k up to this. With k auto, try these; by default up to {AUTO_MAX_K}.",
+        Whole(1, limits.MAX_K),
+        unset=str(DEFAULT_MAX_K),
+    )
+    weights: str | Callable = _of_classifier(
+        "Weights", "How votes are weighted.", Text("WEIGHTS"), "uniform", swept=True
+    )
+    ties: str = _of_classifier("Ties", "Who wins a drawn vote.", Choice(TIES), "nearest")
+    equidistant: str | None = _of_classifier(
+        "Equal distances",
+        "Whether all samples at the k-th distance share the vote, or the first take it.",
+        Choice(EQUIDISTANT),
+        unset="share; first on built-in data",
+    )
+    balance: bool = _of_classifier(
+        "Balance the classes", "Divide each vote by its class's share of the training samples.", Flag(), False
+    )
+    score: str | None = _of_evaluation(
+        "Score",
+        "What k is chosen by, and runs are ranked and tested by.",
+        Choice(tuple(scores.SCORES)),
+        unset="accuracy; balanced if one class has 80%",
+        stored=True,
+    )
+    cv: Any = _of_evaluation(
+        "Folds", "Cross-validate on the training samples.", Whole(2, limits.MAX_SAMPLES, word="loo")
+    )
+    train_size: int | float | None = _of_evaluation(
+        "Training size",
+        "Train on a subset: a number, or a share.",
+        Size(),
+        unset="all",
+        swept=True,
+        stored=True,
+    )
+    test_size: int | float | None = _of_evaluation(
+        "Test size",
+        "Test on a subset, or hold out this many: a number, or a share.",
+        Size(),
+        unset="all, or 20%",
+    )
+    test_on_train: bool = _of_evaluation(
+        "Test on the training samples",
+        "Evaluate the training samples, to see how that misleads.",
+        Flag(),
+        False,
+        tuned=False,
+    )
+    split: str = _of_evaluation(
+        "Split",
+        "How subsets, hold-outs and folds are drawn.",
+        Choice(("stratified", "ordered")),
+        "stratified",
+        stored=True,
+    )
+    seed: int = _of_evaluation("Seed", "The seed of stratified draws.", Whole(0, 2**32 - 1), 0, stored=True)
+    name: str | None = _declare(
+        "Name",
+        "The run's name, or the start of each name in a sweep.",
+        Text("NAME"),
+        unset="from the settings",
+        section="job",
+        tuned=True,
+    )
+    scheduler: str | None = _declare(
+        "Dask scheduler", "Search on this Dask cluster.", Text("ADDRESS"), section="job", tuned=True
+    )
 
     def __post_init__(self) -> None:
-        tidy: dict[str, Any] = dict(zip(("features", "metric", "weights", "ties"), self.pipeline.texts()))
-        tidy |= {
-            "k": _whole("--k", self.k, 1, limits.MAX_K, word="auto"),
-            "max_k": _whole("--max-k", self.max_k, 1, limits.MAX_K),
-            "cv": _whole("--cv", self.cv, 2, limits.MAX_SAMPLES, word="loo"),
-            "train_size": _whole("--train-size", self.train_size, 1, limits.MAX_SAMPLES),
-            "test_size": _whole("--test-size", self.test_size, 1, limits.MAX_SAMPLES),
-            "seed": _whole("--seed", self.seed, 0, 2**32 - 1),
-            "name": None if self.name is None else store.check_name(self.name),
-        }
-        vars(self).update(tidy)
-        if self.split not in SPLITS:
-            raise KnnlabError(f"Unknown split {self.split!r}. Choose from: {', '.join(SPLITS)}.")
+        _check(self)
+        for name, text in zip(("features", "metric", "weights"), self.pipeline.texts()):
+            if isinstance(getattr(self, name), str):
+                vars(self)[name] = text
+        if self.name is not None:
+            vars(self)["name"] = check_name(self.name)
         if self.cv and self.k == "auto":
             raise KnnlabError(
                 "--k auto cannot go with --cv: the same folds would choose k and score it. Drop one."
@@ -76,29 +202,37 @@ class Settings:
 
     @cached_property
     def pipeline(self) -> Pipeline:
-        return Pipeline.parse(self.features, self.metric, self.weights, self.ties)
+        """With the settings that depend on the data left plain, until `design` has filled them in."""
+        vote = {"ties": self.ties, "equidistant": self.equidistant or "first", "balance": self.balance}
+        return Pipeline.parse(self.features, self.metric, self.weights, **vote)  # type: ignore[arg-type]
 
 
-def _whole(flag: str, value: Any, low: int, high: int, word: str | None = None) -> Any:
-    text = str(value).strip().lower()
-    if value is None or text == word:
-        return None if value is None else word
-    if not (text.isdecimal() and len(text) < 20 and low <= int(text) <= high):
-        other = f", or {word}" if word else ""
-        raise KnnlabError(
-            f"{flag} is {text[:20]}. Give a whole number from {low} to the limit of {high:,}{other}."
-        )
-    return int(text)
+SETTINGS = {
+    each.name: replace(each.metadata["setting"], name=each.name)
+    for each in (*fields(Source), *fields(Settings))
+    if each.metadata
+}
+SWEPT = tuple(name for name, setting in SETTINGS.items() if setting.swept)
+
+
+def worded_for_form(text: object) -> str:
+    """A message with the form's fields in place of flags."""
+    labels = {setting.flag: setting.label for setting in SETTINGS.values()}
+
+    def word(flag: str, value: str | None) -> str:
+        label = labels.get(flag) or flag[2:].replace("-", " ").capitalize()
+        return f"“{label}”" if value is None else f"“{label}: {value}”"
+
+    return reword(text, word)
 
 
 def parse(data: Any, **options: Any) -> tuple[Source, list[Settings]]:
-    """Read the keywords of `knnlab.run`. Lists of features, metrics or training sizes give every combination."""
-    known = [field.name for field in (*fields(Source), *fields(Settings))]
-    if unknown := options.keys() - known:
-        raise KnnlabError(f"Unknown setting {min(unknown)!r}. Choose from: {', '.join(known[1:])}.")
+    """Read the keywords of `knnlab.run`. Lists for the swept settings give every combination."""
+    if unknown := options.keys() - SETTINGS.keys():
+        raise KnnlabError(f"Unknown setting {min(unknown)!r}. Choose from: {', '.join(SETTINGS)}.")
     given = {name: value for name, value in options.items() if value is not None}
     source = Source(
-        data, **{field.name: given.pop(field.name) for field in fields(Source) if field.name in given}
+        data, **{each.name: given.pop(each.name) for each in fields(Source) if each.name in given}
     )
     swept = {name: given.pop(name) for name in SWEPT if is_list(given.get(name))}
     swept = {name: values for name, values in swept.items() if len(values)}
@@ -110,44 +244,12 @@ def parse(data: Any, **options: Any) -> tuple[Source, list[Settings]]:
     return source, [_named(settings, differing) for settings in sweep] if differing else sweep
 
 
-def is_list(value: Any) -> bool:
-    return hasattr(value, "__len__") and not isinstance(value, str)
-
-
 def _named(settings: Settings, differing: list[str]) -> Settings:
-    words = {"features": settings.features, "metric": settings.metric}
+    words = dict(zip(("features", "metric", "weights"), settings.pipeline.texts()))
     words["train_size"] = f"train={settings.train_size or 'all'}"
-    return replace(settings, name=join_name(settings.name, *(words[name] for name in differing)))
+    parts = (words.get(name) or f"{name}={getattr(settings, name)}" for name in differing)
+    return replace(settings, name=join_name(settings.name, *parts))
 
 
 def join_name(*parts: str | None) -> str:
     return "/".join(filter(None, parts))[-limits.MAX_NAME :]
-
-
-def command(source: Source, *sweep: Settings) -> str:
-    """The shell command for these runs, or the Python call where the data is in memory."""
-    shape = source.image_shape
-    flags = [("label", source.label), ("image_shape", ",".join(map(str, shape)) if is_list(shape) else shape)]
-    for field in fields(Settings):
-        values = list(dict.fromkeys(getattr(settings, field.name) for settings in sweep))
-        if field.name == "name" and len(values) > 1:  # the part that the user gave
-            values = [os.path.commonprefix(values).rpartition("/")[0] or None]  # noqa: RUF071
-        if values != [field.default]:
-            flags += [(field.name, value) for value in values]
-    flags = [(name, value) for name, value in flags if value is not None]
-    if not all(isinstance(part, str | Path | None) for part in (source.data, source.test)):
-        test = "" if source.test is None else ", test=test"
-        return f"knnlab.run(data{test}{''.join(f', {name}={value!r}' for name, value in flags)})"
-    words = ["run", place(source.data), *(["--test", place(source.test)] if source.test else [])]
-    for name, value in flags:
-        words += ["--" + name.replace("_", "-"), *([] if value is True else [str(value)])]
-    return shell(*words)
-
-
-def place(data: str | Path) -> str:
-    """A built-in name, or a path that works from any folder."""
-    return str(data if is_builtin(data) else Path(data).expanduser().absolute())
-
-
-def shell(*words: str) -> str:
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["knnlab", *words])

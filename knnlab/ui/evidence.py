@@ -14,7 +14,9 @@ from knnlab.ui.thumbnails import Tile, uri
 _MOST_SHOWN, _MOST_FITTED = 30, 5
 
 
-def voters(run: Run, query: np.ndarray, near: pd.DataFrame, winner: str) -> None:
+def voters(
+    run: Run, query: np.ndarray, near: pd.DataFrame, winner: str, sample_id: int | None = None
+) -> None:
     """`near` has the columns of `neighbors`."""
     data, shown = store.dataset(run), near.head(_MOST_SHOWN)
     st.subheader("The neighbours that voted", anchor=False)
@@ -34,7 +36,9 @@ def voters(run: Run, query: np.ndarray, near: pd.DataFrame, winner: str) -> None
         _fitted(run, query, near.head(_MOST_FITTED))
     st.subheader("The vote", anchor=False)
     st.altair_chart(
-        charts.class_bars(explanations.vote(run, near), "share", "share of the vote", winner, ".0%")
+        charts.class_bars(
+            explanations.vote(run, query, len(near), sample_id), "share", "share of the vote", winner, ".0%"
+        )
     )
 
 
@@ -60,7 +64,7 @@ def _fitted(run: Run, query: np.ndarray, near: pd.DataFrame) -> None:
     st.caption("Each neighbour as the metric deformed it, and the sample, both after the feature steps.")
     fields = [
         Tile(uri(image, thumbnails.field_arrows(field, image), pen=3))
-        for image, field in matches
+        for image, field, *_ in matches
         if field is not None
     ]
     if fields:

@@ -11,7 +11,7 @@ from knnlab.model.features import STEPS
 from knnlab.model.metrics import METRICS
 from knnlab.model.pipeline import TIES
 from knnlab.model.weights import WEIGHTS
-from knnlab.runs.settings import DEFAULT_MAX_K, SPLITS, Settings
+from knnlab.runs.settings import DEFAULT_MAX_K, Settings
 from knnlab.ui import text
 
 _EVALUATIONS: dict[str, dict[str, Any]] = {
@@ -26,9 +26,9 @@ def pipeline() -> dict[str, Any]:
     with st.container(horizontal=True):
         hint = "Type your own, with steps joined by commas, such as deskew,blur:1."
         options: dict[str, Any] = {
-            "features": _several("Feature steps", _examples(STEPS), Settings.features, hint),
+            "features": _several("Feature steps", _examples(STEPS), "none", hint),
             "metric": _several(
-                "Metric", _examples(METRICS), Settings.metric, "Type your own, such as sliding:2."
+                "Metric", _examples(METRICS), "euclidean", "Type your own, such as sliding:2."
             ),
         }
     with st.container(horizontal=True):
@@ -53,7 +53,9 @@ def evaluation() -> dict[str, Any]:
         options["test_size"] = _number("Test size", "all, or 20%", limits.MAX_SAMPLES)
     with st.container(horizontal=True):
         return options | {
-            "split": st.selectbox("Split", SPLITS, help="How subsets, hold-outs and folds are drawn."),
+            "split": st.selectbox(
+                "Split", ("stratified", "ordered"), help="How subsets, hold-outs and folds are drawn."
+            ),
             "seed": st.number_input("Seed", 0, value=Settings.seed),
             "name": st.text_input("Name", placeholder="from the settings") or None,
             "scheduler": st.text_input("Dask scheduler", placeholder="none: this computer") or None,

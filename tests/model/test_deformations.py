@@ -12,14 +12,14 @@ from scipy.spatial.distance import cdist
 
 import knnlab
 from knnlab.core import spec
-from knnlab.model.metrics import deform
+from knnlab.model import metrics
 from knnlab.model.metrics.edges import edges
 
 SHAPES = [(12, 12), (9, 15), (7, 6, 3), (2, 3), (1, 5), (1, 1)]
 
 
 def build(text, train):
-    return spec.parse(text, deform.METRICS, "metric")(train)
+    return spec.parse(text, metrics.METRICS, "metric")(train)
 
 
 def images(shape, n=5):
@@ -156,7 +156,7 @@ def test_tangent_explains_a_shift():
     assert gap == pytest.approx(all_pairs(metric, query[None], 1).item(), rel=0.01)
 
 
-@pytest.mark.parametrize("name", [*deform.METRICS, "idm:hubs=1"])
+@pytest.mark.parametrize("name", [*metrics.METRICS, "idm:hubs=1"])
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("scale", [0, 1e-30, 1, 1e27])
 def test_one_training_image_of_any_size_and_range(name, shape, scale):
@@ -170,7 +170,7 @@ def test_one_training_image_of_any_size_and_range(name, shape, scale):
     assert field is None or field.shape == (*shape[:2], 2)
 
 
-@pytest.mark.parametrize("name", [*deform.METRICS, "idm:hubs=1"])
+@pytest.mark.parametrize("name", [*metrics.METRICS, "idm:hubs=1"])
 def test_results_depend_on_neither_batch_nor_type_nor_pickling(name):
     x = images((10, 9, 2), 700)
     x.flags.writeable = False
@@ -189,7 +189,7 @@ def test_the_shortlist_tells_colour_and_brightness_apart():
     assert_array_equal(cdist(metric.embed(np.roll(x, 1, axis=1)), metric.embed(x)).argmin(axis=1), [0, 1, 2])
 
 
-@pytest.mark.parametrize("name", deform.METRICS)
+@pytest.mark.parametrize("name", metrics.METRICS)
 def test_deformations_cut_the_errors_on_held_out_training_digits(name, mnist):
     x, y = mnist.train.x, mnist.train.y
 

@@ -12,6 +12,7 @@ from sklearn.decomposition import PCA
 
 from knnlab.core.errors import KnnlabError
 from knnlab.model import features
+from knnlab.model.features import Training, fitted
 
 SHAPES = [(12, 12), (9, 14), (11, 7, 3), (5, 6, 1), (2, 3), (1, 5), (1, 1)]
 EVERY_STEP = [
@@ -20,7 +21,7 @@ EVERY_STEP = [
 
 
 def apply(text, x):
-    return features.fit(features.parse(text), x)[1]
+    return features.fit(features.parse(text), Training(x))[1]
 
 
 def pixels(*shape):
@@ -141,7 +142,7 @@ def test_demean():
 def test_standardize_uses_the_training_columns_and_keeps_precision():
     small = pixels(50, 4) / 4
     small[:, 2] = 0.1
-    chain, out = features.fit(features.parse("standardize"), small + 1e12)
+    chain, out = features.fit(features.parse("standardize"), Training(small + 1e12))
     assert_allclose(out[:, 0], (small[:, 0] - small[:, 0].mean()) / small[:, 0].std(), atol=1e-5)
     assert not out[:, 2].any()
     assert_array_equal(chain(small[:1] + 1e12 + [0, 0, 3, 0]), out[:1] + np.array([0, 0, 3, 0]))
@@ -164,13 +165,13 @@ def test_a_fitted_step_learns_from_the_steps_before_it():
 def test_whitening_gives_the_ledoit_wolf_distance(shape):
     x = pixels(*shape) * np.arange(shape[1], 0.0, -1) + 1e6
     x[:, 1:2] = 3
-    whiten = pickle.loads(pickle.dumps(features.whitening(x)))
+    whiten = pickle.loads(pickle.dumps(fitted.whitening(Training(x))))
     assert_allclose((whiten(x) ** 2).sum(axis=1), LedoitWolf().fit(x).mahalanobis(x), rtol=1e-8)
 
 
 @pytest.mark.parametrize("x", [pixels(1, 4), pixels(2, 4), np.ones((5, 4))])
 def test_whitening_a_singular_covariance_keeps_samples_apart(x):
-    out = features.whitening(x)(np.eye(4))
+    out = fitted.whitening(Training(x))(np.eye(4))
     assert np.isfinite(out).all()
     assert len(np.unique(out, axis=0)) == 4
 
@@ -182,7 +183,7 @@ def test_a_result_depends_on_neither_batch_nor_layout_nor_threads(text, dtype, m
     x.flags.writeable = False
     steps = features.parse(text)
     monkeypatch.setenv("KNNLAB_THREADS", "3")
-    chain, out = features.fit(steps, x)
+    chain, out = features.fit(steps, Training(x))
     assert out.shape[1:] == features.output_shape(steps, x.shape[1:])
     chain = pickle.loads(pickle.dumps(chain))
     assert_array_equal(chain(x[77:78]), out[77:78])

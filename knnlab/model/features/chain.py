@@ -12,6 +12,16 @@ _BLOCK_VALUES = 2**16  # a block and its temporaries stay in a core's cache
 
 
 @dataclass(frozen=True)
+class Whole:
+    """A map that takes all the samples in one call."""
+
+    function: Callable[[np.ndarray], np.ndarray]
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return self.function(x)
+
+
+@dataclass(frozen=True)
 class Chain:
     """Maps from block to block, applied in turn. A sample's result does not depend on its block."""
 
@@ -20,6 +30,9 @@ class Chain:
     def __call__(self, x: np.ndarray) -> np.ndarray:
         if not self.maps:
             return x
+        for at, apply in enumerate(self.maps):
+            if isinstance(apply, Whole):
+                return Chain(self.maps[at + 1 :])(apply(Chain(self.maps[:at])(x)))
         blank = np.zeros((1, *x.shape[1:]), x.dtype)
         first = self.block(x[:1] if len(x) else blank)
         limits.need_memory(len(x) * first.nbytes, "Holding the features", "Use a subset, or end with pca:N.")

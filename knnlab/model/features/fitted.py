@@ -10,7 +10,8 @@ import numpy as np
 from knnlab.core import limits, parallel
 from knnlab.core.arrays import flat
 from knnlab.core.errors import KnnlabError
-from knnlab.model.features.chain import Chain, Lazy, float_type
+from knnlab.model.features.chain import Lazy, float_type
+from knnlab.model.features.step import Training
 
 R = TypeVar("R")
 Samples = np.ndarray | Lazy
@@ -38,21 +39,17 @@ class Projection:
         return out.astype(float_type(x), copy=False)
 
 
-def standardize(x: Samples) -> Scaling:
+def standardize(train: Training) -> Scaling:
+    """A category's columns stay as they are, or a rare level would be far from everything."""
+    x, levels = train.x, list(train.categories)
     mean = _mean(x)
     deviation = np.sqrt(sum(_over_blocks(x, mean, lambda rows: (rows * rows).sum(axis=0))) / len(x))
+    mean[levels], deviation[levels] = 0, 1
     return Scaling(mean, np.where(deviation > 0, deviation, 1))
 
 
-def check_axes(n: int, samples: int) -> None:
-    if n > samples:
-        raise KnnlabError(
-            f"pca:{n} needs {n:,} training samples, but there are {samples:,}. Ask for fewer axes."
-        )
-
-
-def pca(x: Samples, n: int) -> Projection:
-    check_axes(n, len(x))
+def pca(train: Training, n: int) -> Projection:
+    x = train.x
     mean = _mean(x)
     with parallel.one_blas_thread():
         if len(x) < len(mean):  # the samples are smaller than their covariance
@@ -65,17 +62,22 @@ def pca(x: Samples, n: int) -> Projection:
     return Projection(mean, np.ascontiguousarray(axes * signs[:, None]))
 
 
-def pca_shape(shape: tuple[int, ...], n: int) -> tuple[int, ...]:
+def pca_shape(shape: tuple[int, ...], n: int, samples: int, **_: int) -> tuple[int, ...]:
+    if n > samples:
+        raise KnnlabError(
+            f"pca:{n} needs {n:,} training samples, but there are {samples:,}. Ask for fewer axes."
+        )
     if n > (size := math.prod(shape)):
         raise KnnlabError(f"pca:{n} asks for more axes than a sample's {size:,} values. Ask for fewer.")
     return (n,)
 
 
-def whitening(x: np.ndarray) -> Chain:
-    """The map to vectors whose Euclidean distance is the Mahalanobis distance of x's covariance.
+def whitening(train: Training) -> Projection:
+    """The map to vectors whose Euclidean distance is the Mahalanobis distance of the samples' covariance.
 
     The covariance is shrunk towards a multiple of the identity, by Ledoit and Wolf's rule.
     """
+    x = train.x
     mean = _mean(x)
     with parallel.one_blas_thread():
         variances, axes = np.linalg.eigh(_covariance(x, mean))
@@ -88,7 +90,7 @@ def whitening(x: np.ndarray) -> Chain:
         shrinkage = noise / spread if noise < spread else 1.0
         # The rule shrinks nothing for two samples, whose covariance is singular.
         axes /= np.sqrt(average * np.maximum((1 - shrinkage) * variances + shrinkage, 1e-12))
-    return Chain((Projection(mean, np.ascontiguousarray(axes.T)),))
+    return Projection(mean, np.ascontiguousarray(axes.T))
 
 
 def _mean(x: Samples) -> np.ndarray:

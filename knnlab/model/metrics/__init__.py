@@ -1,34 +1,115 @@
-"""The table of metrics. The command line, the pages and the docs all list this one."""
+"""The table of metrics. The command line, the pages and the docs all list this one.
+
+Metrics import their kernels late, so that listing the table stays quick.
+"""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 from knnlab.core.spec import Entry, Option
-from knnlab.model.metrics import deform
+from knnlab.model.features import fitted
+from knnlab.model.features.step import Step
+from knnlab.model.metrics.searchers import Match, Reranker, Searcher, Shortlisted, Tuned, pairwise
 from knnlab.search.measure import Measure
 
-#: An exact metric's function gives the Measure to search by; if `fitted`, after whitening.
-#: The others re-rank a shortlist: their function takes the training images (see `deform`).
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Entry):
+    """A row of METRICS. At its plainest, the function is the distance between two vectors."""
+
+    search: Callable[[Any, np.ndarray], Searcher] = pairwise  #: says what the function is: see `searchers`
+    exact: bool = True
+    before: Step | None = None  #: a last step, which may learn
+    explain: Callable[[Any, np.ndarray, int], Match] | None = None  #: from the searcher, a query and a row
+    unscaled: bool = False  #: it reads zeros, signs or shapes, so a table is never scaled for it unasked
+    takes_levels: bool = False  #: it only asks whether values are equal, so categories need no encoding
+
+
+def shifted(image: np.ndarray, down: int, right: int) -> np.ndarray:
+    """One of the sliding window's crops."""
+    from scipy import ndimage
+
+    return ndimage.shift(image, (down, right, 0)[: image.ndim], order=0)
+
+
+def _best_shift(searcher: Tuned, query: np.ndarray, row: int) -> Match:
+    shifts = searcher.index_of(searcher.x[[row]]).search(query[None], 1).shifts
+    down, right = (0, 0) if shifts is None else shifts[0, 0].tolist()
+    return Match(shifted(searcher.x[row], down, right), shift=(down, right))
+
+
+def _deformation(searcher: Shortlisted, query: np.ndarray, row: int) -> Match:
+    return searcher.reranker.explain(query, row)
+
+
+def _tangent(train: np.ndarray, **options: Any) -> Reranker:
+    from knnlab.model.metrics.tangent import Tangent
+
+    return Tangent(train, **options)
+
+
+def _idm(train: np.ndarray, **options: Any) -> Reranker:
+    from knnlab.model.metrics.idm import Idm
+
+    return Idm(train, **options)
+
+
+_SHORTLIST = Option("shortlist", 50, 1, 10_000, whole=True)
+
 METRICS = {
-    "euclidean": Entry(Measure, "The straight-line distance"),
-    "manhattan": Entry(partial(Measure, 1), "The sum of absolute differences"),
-    "chebyshev": Entry(partial(Measure, math.inf), "The largest absolute difference"),
-    "minkowski": Entry(
-        lambda p: Measure(p), "The P-th root of the sum of P-th powers", Option("p", None, 0.1, 1000)
+    "euclidean": Metric(Measure, "The straight-line distance", search=Tuned),
+    "manhattan": Metric(partial(Measure, 1), "The sum of absolute differences", search=Tuned),
+    "chebyshev": Metric(partial(Measure, math.inf), "The largest absolute difference", search=Tuned),
+    "minkowski": Metric(
+        lambda p: Measure(p),
+        "The P-th root of the sum of P-th powers",
+        Option("p", None, 0.1, 1000),
+        search=Tuned,
     ),
-    "cosine": Entry(partial(Measure, cosine=True), "1 minus the cosine; 1 where a vector is zero"),
-    "mahalanobis": Entry(
-        Measure, "Euclidean after whitening by the training covariance (Ledoit-Wolf shrinkage)", fitted=True
+    "cosine": Metric(
+        partial(Measure, cosine=True), "1 minus the cosine; 1 where a vector is zero", search=Tuned
     ),
-    "sliding": Entry(
+    "mahalanobis": Metric(
+        Measure,
+        "Euclidean after whitening by the training covariance (Ledoit-Wolf shrinkage)",
+        search=Tuned,
+        before=Step(fitted.whitening, "Whiten", learns=True),
+    ),
+    "sliding": Metric(
         lambda r: Measure(radius=r),
         "The smallest Euclidean distance over shifts of the training image by up to R pixels",
         Option("r", 1, 0, 10, whole=True),
         images=True,
+        search=Tuned,
+        explain=_best_shift,
     ),
-    **deform.METRICS,
+    "tangent": Metric(
+        _tangent,
+        "Two-sided tangent distance (Simard et al.), over a shortlist",
+        options=(_SHORTLIST, Option("sigma", 0.75, 0.125, 100), Option("penalty", 0.01, 1e-6, 1e6)),
+        images=True,
+        search=Shortlisted,
+        exact=False,
+        explain=_deformation,
+    ),
+    "idm": Metric(
+        _idm,
+        "Image distortion model (Keysers et al.), over a shortlist",
+        options=(
+            _SHORTLIST,
+            Option("warp", 2, 0, 8, whole=True),
+            Option("context", 1, 0, 8, whole=True),
+            Option("cell", 0, 0, 100),
+            Option("hubs", 0, 0, 1),
+        ),
+        images=True,
+        search=Shortlisted,
+        exact=False,
+        explain=_deformation,
+    ),
 }
-
-
-def is_exact(name: str) -> bool:
-    return name not in deform.METRICS

@@ -21,7 +21,7 @@ from knnlab.core import limits, parallel
 from knnlab.core.jit import kernel
 from knnlab.model.features.chain import with_channels
 from knnlab.model.metrics.edges import DIRECTIONS, edges, grid_places
-from knnlab.model.metrics.reranker import Match
+from knnlab.model.metrics.searchers import Match
 from knnlab.model.metrics.shortlist import crowding, embedding
 
 _CELLS = 14  # roughly, along an image's longer side, unless `cell` is given

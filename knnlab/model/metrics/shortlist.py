@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from knnlab.model.features import Chain, fitted, scaling
+from knnlab.model.features import Chain, Training, fitted, scaling
 from knnlab.model.metrics.edges import edges
 from knnlab.search.index import Index
 from knnlab.search.measure import Measure
@@ -23,7 +23,7 @@ def embedding(train: np.ndarray) -> Chain:
     side = max(train.shape[1:3]) + 1e-9  # so that rounding cannot add a cell
     coarse = partial(edges, cell=max(1, side / _CELLS))
     sample = Chain((coarse,))(_sample(train))
-    axes = fitted.pca(sample, min(_AXES, len(sample), sample[0].size))
+    axes = fitted.pca(Training(sample), min(_AXES, len(sample), sample[0].size))
     spreads = Chain((axes,))(sample).std(axis=0, dtype=np.float64)
     floor = spreads[0] / 100 or 1.0
     whiten = fitted.Scaling(np.zeros(len(spreads)), np.sqrt(np.maximum(spreads, floor)))

@@ -11,7 +11,7 @@ from numpy import ndarray
 from knnlab.core.jit import kernel
 from knnlab.model.features.chain import with_channels
 from knnlab.model.features.filters import gaussian
-from knnlab.model.metrics.reranker import Match
+from knnlab.model.metrics.searchers import Match
 from knnlab.model.metrics.shortlist import embedding
 
 _TANGENTS = 7

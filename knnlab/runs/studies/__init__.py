@@ -12,7 +12,8 @@ from knnlab.core import progress
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets import Dataset
 from knnlab.runs.design import design
-from knnlab.runs.experiment import Experiment, describe
+from knnlab.runs.evaluation import describe
+from knnlab.runs.experiment import Experiment
 from knnlab.runs.settings import Settings, Source
 from knnlab.runs.studies import preprocessing, record, sliding_window
 from knnlab.runs.studies.result import Result, Section
@@ -58,7 +59,9 @@ def _result(name: str, data: Dataset, data_id: str, experiment: Experiment | Non
     known = store.runs("study = ? AND data_id = ?", name, data_id)
 
     def get(settings: Settings, best_k: bool = False) -> Run:
-        wanted = describe(settings, design(data, settings)) | ({} if best_k else {"k": settings.k})
+        wanted = describe(design(data, settings))
+        for name in ("equidistant", "score", *(["k"] if best_k else [])):  # a study leaves these open
+            del wanted[name]
         for run in known:
             if all(getattr(run, column) == value for column, value in wanted.items()):
                 return run

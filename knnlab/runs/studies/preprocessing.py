@@ -77,7 +77,7 @@ def plan(get: Get, data: Dataset, base: Settings) -> dict[str, Run]:
     tests: dict[str, dict] = {
         "all": {},
         "few": {"test_size": few},
-        "train": {"test_on_train": True, "test_size": whole.held_out or None},
+        "train": {"test_on_train": True},
     }
     return {
         row.name: get(

@@ -7,7 +7,7 @@ from knnlab.analysis import phrases
 from knnlab.analysis.comparison import Comparison, compare
 from knnlab.core import stats
 from knnlab.datasets import Dataset
-from knnlab.runs.experiment import tuning
+from knnlab.runs.design import choosing_k
 from knnlab.runs.settings import Settings
 from knnlab.runs.studies.result import Get, Result, Section, is_mnist
 from knnlab.store import Run
@@ -17,7 +17,9 @@ PAPER_CV = (96.53, 96.84, 97.17, 96.64, 97.06, 96.28, 97.11, 96.84, 96.39, 96.59
 
 
 def plan(get: Get, data: Dataset, base: Settings) -> dict[str, Run]:
-    folds = get(tuning(data, replace(base, k=1, name="cross-validation")), best_k=True)
+    folds = get(
+        choosing_k(data, replace(base, k=1, name="cross-validation"), most=len(PAPER_CV)), best_k=True
+    )
     base = replace(base, k=PAPER_K if is_mnist(data) else folds.k)
     return {
         "cross-validation": folds,

@@ -1,0 +1,36 @@
+"""What a feature step says of itself, and what it learns from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from knnlab.core.spec import Entry
+
+
+@dataclass(frozen=True)
+class Training:
+    """Training samples, and what is known of them."""
+
+    x: Any  #: an array; a step that learns gets a `Lazy`, which gives one for each slice of rows
+    y: np.ndarray | None = None  #: class codes
+    categories: tuple[int, ...] = ()  #: columns that stand for levels; for a step, the encoded ones
+    gaps: bool = False  #: whether these samples, or later queries, may have NaN for a missing number
+
+    def rows(self, ids: np.ndarray) -> "Training":
+        return replace(self, x=self.x[ids], y=None if self.y is None else self.y[ids])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Entry):
+    """A row of STEPS. Its function maps a block of samples to a block of samples, unless the step learns."""
+
+    learns: bool = False  #: the function takes a `Training`, and returns such a map
+    labels: bool = False  #: it learns from the labels too
+    #: A sample's shape after it, from (shape, classes=, samples=, **options). It refuses what it cannot take.
+    shape: Callable[..., tuple[int, ...]] | None = None
+    keeps_columns: bool = False  #: each column stays in its place, and a category's stay a category's
+    whole: bool = False  #: it does not learn, but takes all the samples in one call, and makes its own blocks
+    #: From the options, a name for what the step reads from outside, such as a network's weights.
+    identity: Callable[..., str] | None = None
