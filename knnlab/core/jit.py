@@ -1,7 +1,13 @@
 """How knnlab compiles its Numba kernels."""
 
+import hashlib
+import re
+import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -9,19 +15,40 @@ from numba.core import event
 
 from knnlab.core import progress
 
+_IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
+
 
 def kernel(function: Callable | None = None, **options: Any) -> Any:
-    """`numba.njit` without the GIL, cached on disk. Use as @kernel or @kernel(fastmath=True).
-
-    The cache misses edits to a callee in another file: after one, touch the caller's file.
-    """
+    """`numba.njit` without the GIL, cached on disk. Use as @kernel or @kernel(fastmath=True)."""
     if function is None:
         return lambda function: kernel(function, **options)
-    options = {"nogil": True, "error_model": "numpy", **options}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # no cache folder is writable
-        return numba.njit(**options)(function)
+    compiled = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
+    with suppress(RuntimeError):  # no cache folder is writable
+        compiled.enable_caching()
+        # Numba stamps the cache with the kernel's own file, and would miss a change in one that it imports.
+        compiled._cache._cache_file._source_stamp = _source_stamp(function.__module__)
+    return compiled
+
+
+#: For kernels that only kernels call, and that allocate nothing. Counting references to their arrays
+#: would cost as much as a distance, and a way in from Python as much to compile as the kernel itself.
+inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+@cache
+def _source_stamp(module: str) -> str:
+    """A hash of a module's source, and of all in its package that it imports, directly or not."""
+    package, digest, names = module.partition(".")[0], hashlib.sha256(), [module]
+    for name in names:
+        source = Path(sys.modules[name].__file__ or "").read_text("utf-8")
+        digest.update(source.encode())
+        for origin, members in _IMPORT.findall(source):
+            if origin.partition(".")[0] == package:
+                for member in re.findall(r"\w+", members):
+                    used = f"{origin}.{member}" if f"{origin}.{member}" in sys.modules else origin
+                    if used not in names:
+                        names.append(used)
+    return digest.hexdigest()
 
 
 class _Announcer(event.Listener):

@@ -2,6 +2,7 @@
 
 import psutil
 
+from knnlab.core import quota
 from knnlab.core.errors import KnnlabError
 
 MAX_K = 1_000
@@ -29,7 +30,7 @@ def need_memory(size: float, what: str, fix: str) -> None:
     """Refuse work that would take `size` bytes, if the machine does not have them free."""
     if size < 64e6:
         return
-    free = psutil.virtual_memory().available
+    free = min(psutil.virtual_memory().available, quota.free_memory())
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         cap = process.rlimit(psutil.RLIMIT_AS)[0]

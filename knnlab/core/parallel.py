@@ -1,5 +1,6 @@
 """Spread work that releases the GIL over the cores."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -10,21 +11,28 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from knnlab.core import quota
 from knnlab.core.errors import KnnlabError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _turn, _limit, _users = threading.RLock(), ExitStack(), 0
+_allowed_cores = cache(quota.cores)
 
 
 def threads() -> int:
-    """KNNLAB_THREADS, or else every core that this process may use."""
-    if wanted := os.environ.get("KNNLAB_THREADS"):
-        if not wanted.isdecimal() or int(wanted) < 1:
-            raise KnnlabError(f"KNNLAB_THREADS is {wanted!r}. Set it to a whole number from 1, or unset it.")
-        return int(wanted)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """KNNLAB_THREADS, or else every core that this process may use.
+
+    joblib tells each of its workers their share in NUMBA_NUM_THREADS.
+    """
+    for variable in ("KNNLAB_THREADS", "NUMBA_NUM_THREADS"):
+        if wanted := os.environ.get(variable):
+            if not wanted.isdecimal() or int(wanted) < 1:
+                raise KnnlabError(f"{variable} is {wanted!r}. Set it to a whole number from 1, or unset it.")
+            return int(wanted)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min(cores, _allowed_cores()))
 
 
 def blocks(n: int, size: int) -> list[slice]:
