@@ -4,17 +4,17 @@ import knnlab
 from knnlab import KnnlabError, store
 from knnlab.analysis import queries
 from knnlab.store import sandbox
-from tests import dashboard
-
-runs = dashboard.runs
-
-pytestmark = pytest.mark.usefixtures("runs")
 
 
 def test_a_query_gives_its_first_rows():
     table = sandbox.query("select range as n, 'é' as text from range(1000000000000)", rows=5000)
     assert table["n"].to_pylist() == list(range(5000))
     assert table["text"][0].as_py() == "é"
+
+
+def test_intervals_and_infinite_dates_are_text():
+    table = sandbox.query("select interval 3 day a, 'infinity'::date b, 1 c", rows=1)
+    assert table.to_pylist() == [{"a": "3 days", "b": "infinity", "c": 1}]
 
 
 def test_an_empty_result_keeps_its_columns():
@@ -35,11 +35,11 @@ def test_an_empty_result_keeps_its_columns():
 )
 def test_a_refusal_is_a_plain_message(query, message, tmp_path):
     (tmp_path / "private.txt").write_text("private")
-    before = store.runs()
+    before = [knnlab.run("digits")]
     with pytest.raises(KnnlabError, match=message):
         sandbox.query(query.format(folder=tmp_path), rows=1_000_000)
     assert store.runs() == before
-    assert [file.name for file in tmp_path.iterdir()] == ["private.txt"]
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["home", "private.txt"]
 
 
 @pytest.mark.parametrize(
@@ -51,15 +51,13 @@ def test_a_refusal_is_a_plain_message(query, message, tmp_path):
     ],
 )
 def test_a_runaway_query_is_stopped_and_frees_the_store(query, limit, message):
+    run = knnlab.run("digits")
     with pytest.raises(KnnlabError, match=message):
         sandbox.query(query, rows=1000, **limit)
-    run = store.runs()[0]
     store.rename(run, run.name)  # needs the file to itself
 
 
-@pytest.mark.parametrize("title", queries.examples())
-def test_each_example_finds_something(title, tmp_path, monkeypatch):
-    monkeypatch.setenv("KNNLAB_HOME", str(tmp_path))
-    assert store.sql(queries.examples()[title]).empty
+def test_each_example_finds_something():
+    assert all(store.sql(query).empty for query in queries.examples().values())
     knnlab.run("digits", metric="sliding", cv=3, train_size=100)
-    assert not store.sql(queries.examples()[title]).empty
+    assert [title for title, query in queries.examples().items() if store.sql(query).empty] == []

@@ -122,6 +122,30 @@ def test_a_migration_keeps_the_runs(monkeypatch):
     ]
 
 
+def test_a_changed_view_is_refreshed_without_a_migration(monkeypatch):
+    knnlab.run("digits")
+    monkeypatch.setattr(migrations, "_VIEWS", ["create or replace view confusion as select 7 as n"])
+    assert knnlab.sql("select n, format from confusion, store_info").values.tolist() == [
+        [7, migrations.FORMAT]
+    ]
+    before = connection.path().stat().st_mtime_ns
+    store.runs()
+    assert connection.path().stat().st_mtime_ns == before
+
+
+def test_the_schema_is_the_stores():
+    for table in store.schema():
+        described = knnlab.sql(f"describe {table.name}")
+        assert [(each.name, each.type.upper()) for each in table.columns] == list(
+            zip(described.column_name, described.column_type)
+        )
+    assert sorted(table.name for table in store.schema()) == knnlab.sql("show tables").name.tolist()
+    of_runs = knnlab.sql(
+        "from duckdb_tables() join duckdb_columns() using (table_name) where column_name = 'run_id'"
+    )
+    assert set(of_runs.table_name) == set(migrations.RUN_TABLES)
+
+
 def test_a_moved_store_works(home, tmp_path, monkeypatch):
     run = knnlab.run("digits")
     monkeypatch.setenv("KNNLAB_HOME", str(shutil.move(home, tmp_path / "it's é")))
