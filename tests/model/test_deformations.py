@@ -15,6 +15,7 @@ from knnlab.core import spec
 from knnlab.model import metrics
 from knnlab.model.metrics.edges import edges
 
+NAMES = ["tangent", "idm"]
 SHAPES = [(12, 12), (9, 15), (7, 6, 3), (2, 3), (1, 5), (1, 1)]
 
 
@@ -140,7 +141,7 @@ def ring(down=0.0, right=0.0):
 def test_idm_explains_a_shift():
     query = ring(2, -2)
     metric = build("idm", ring()[None])
-    deformed, field = metric.explain(query, 0)
+    deformed, field = metric.explain(query, 0)[:2]
     assert (field[query > 50] == (2, -2)).all()
     assert_allclose(deformed, query, atol=1)
     assert not metric.explain(ring(), 0).field.any()
@@ -149,14 +150,14 @@ def test_idm_explains_a_shift():
 def test_tangent_explains_a_shift():
     query = ring(0.5, -0.5)
     metric = build("tangent:penalty=1e-6", ring()[None])
-    deformed, field = metric.explain(query, 0)
+    deformed, field = metric.explain(query, 0)[:2]
     gap = np.linalg.norm(deformed - query)
     assert field is None
     assert gap < np.linalg.norm(ring() - query) / 10
     assert gap == pytest.approx(all_pairs(metric, query[None], 1).item(), rel=0.01)
 
 
-@pytest.mark.parametrize("name", [*metrics.METRICS, "idm:hubs=1"])
+@pytest.mark.parametrize("name", [*NAMES, "idm:hubs=1"])
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("scale", [0, 1e-30, 1, 1e27])
 def test_one_training_image_of_any_size_and_range(name, shape, scale):
@@ -164,13 +165,13 @@ def test_one_training_image_of_any_size_and_range(name, shape, scale):
     metric = build(name, x[:1])
     assert np.isfinite(metric.embed(x)).all()
     assert np.isfinite(all_pairs(metric, x, 1)).all()
-    deformed, field = metric.explain(x[2], 0)
+    deformed, field = metric.explain(x[2], 0)[:2]
     assert deformed.shape == shape
     assert np.isfinite(deformed).all()
     assert field is None or field.shape == (*shape[:2], 2)
 
 
-@pytest.mark.parametrize("name", [*metrics.METRICS, "idm:hubs=1"])
+@pytest.mark.parametrize("name", [*NAMES, "idm:hubs=1"])
 def test_results_depend_on_neither_batch_nor_type_nor_pickling(name):
     x = images((10, 9, 2), 700)
     x.flags.writeable = False
@@ -189,7 +190,7 @@ def test_the_shortlist_tells_colour_and_brightness_apart():
     assert_array_equal(cdist(metric.embed(np.roll(x, 1, axis=1)), metric.embed(x)).argmin(axis=1), [0, 1, 2])
 
 
-@pytest.mark.parametrize("name", metrics.METRICS)
+@pytest.mark.parametrize("name", NAMES)
 def test_deformations_cut_the_errors_on_held_out_training_digits(name, mnist):
     x, y = mnist.train.x, mnist.train.y
 
@@ -201,5 +202,5 @@ def test_deformations_cut_the_errors_on_held_out_training_digits(name, mnist):
 
 
 def test_the_table_loads_no_heavy_library():
-    code = "import sys, knnlab.deform; print({'numba', 'scipy', 'sklearn'} & set(sys.modules))"
+    code = "import sys, knnlab.model.metrics; print({'numba', 'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

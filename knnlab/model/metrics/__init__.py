@@ -7,14 +7,16 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from knnlab.core import arrays
 from knnlab.core.spec import Entry, Option
 from knnlab.model.features import fitted
 from knnlab.model.features.step import Step
-from knnlab.model.metrics.searchers import Match, Reranker, Searcher, Shortlisted, Tuned, pairwise
+from knnlab.model.metrics.searchers import Blocked, Match, Searcher, Shortlisted, Tuned, pairwise
 from knnlab.search.measure import Measure
 
 
@@ -47,16 +49,15 @@ def _deformation(searcher: Shortlisted, query: np.ndarray, row: int) -> Match:
     return searcher.reranker.explain(query, row)
 
 
-def _tangent(train: np.ndarray, **options: Any) -> Reranker:
-    from knnlab.model.metrics.tangent import Tangent
-
-    return Tangent(train, **options)
+def _late(module: str, name: str, *inputs: Any, **options: Any) -> Any:
+    return getattr(import_module(f"{__name__}.{module}"), name)(*inputs, **options)
 
 
-def _idm(train: np.ndarray, **options: Any) -> Reranker:
-    from knnlab.model.metrics.idm import Idm
-
-    return Idm(train, **options)
+def _centred(x: np.ndarray) -> np.ndarray:
+    """Measured from the first value, so that a constant sample becomes exactly zero."""
+    rows = arrays.flat(x).astype(np.float64)
+    rows -= rows[:, :1].copy()
+    return rows - rows.mean(axis=1, keepdims=True)
 
 
 _SHORTLIST = Option("shortlist", 50, 1, 10_000, whole=True)
@@ -80,6 +81,38 @@ METRICS = {
         search=Tuned,
         before=Step(fitted.whitening, "Whiten", learns=True),
     ),
+    "correlation": Metric(
+        partial(Measure, cosine=True),
+        "1 minus Pearson's correlation; 1 where a sample is constant",
+        search=Tuned,
+        before=Step(_centred, "Subtract each sample's mean"),
+        unscaled=True,
+    ),
+    "hamming": Metric(
+        partial(_late, "columnwise", "hamming"),
+        "The share of the columns that differ",
+        search=Blocked,
+        unscaled=True,
+        takes_levels=True,
+    ),
+    "jaccard": Metric(
+        partial(_late, "columnwise", "jaccard"),
+        "Of the columns where either sample is not zero, the share where only one is",
+        search=Blocked,
+        unscaled=True,
+    ),
+    "canberra": Metric(
+        partial(_late, "columnwise", "canberra"),
+        "The sum of absolute differences, each over the sum of the two absolute values",
+        search=Blocked,
+        unscaled=True,
+    ),
+    "braycurtis": Metric(
+        partial(_late, "columnwise", "braycurtis"),
+        "The sum of absolute differences, over the sum of absolute sums",
+        search=Blocked,
+        unscaled=True,
+    ),
     "sliding": Metric(
         lambda r: Measure(radius=r),
         "The smallest Euclidean distance over shifts of the training image by up to R pixels",
@@ -89,7 +122,7 @@ METRICS = {
         explain=_best_shift,
     ),
     "tangent": Metric(
-        _tangent,
+        partial(_late, "tangent", "Tangent"),
         "Two-sided tangent distance (Simard et al.), over a shortlist",
         options=(_SHORTLIST, Option("sigma", 0.75, 0.125, 100), Option("penalty", 0.01, 1e-6, 1e6)),
         images=True,
@@ -98,7 +131,7 @@ METRICS = {
         explain=_deformation,
     ),
     "idm": Metric(
-        _idm,
+        partial(_late, "idm", "Idm"),
         "Image distortion model (Keysers et al.), over a shortlist",
         options=(
             _SHORTLIST,

@@ -73,10 +73,14 @@ class Tuned:
 
 
 class Blocked:
-    """An exact search for any function that gives the (m, n) distances between two blocks of rows."""
+    """An exact search on all cores, for a function that searches for a block of queries on one.
 
-    def __init__(self, function: Callable[[np.ndarray, np.ndarray], np.ndarray], x: np.ndarray) -> None:
-        self.x, self.function = x, function
+    The function takes the training samples, the queries, k and the folds, and gives `Neighbors`.
+    """
+
+    def __init__(self, function: Callable[..., Neighbors], x: np.ndarray, block: int = 1024) -> None:
+        """A `block` of queries is enough to pay for the function's start, and few enough to show progress."""
+        self.x, self.function, self.block = x, function, block
 
     def prepare(self, k: int) -> None:
         pass
@@ -84,47 +88,55 @@ class Blocked:
     def search(self, queries: np.ndarray, k: int, folds: Folds | None, scheduler: str | None) -> Neighbors:
         if scheduler:
             raise KnnlabError("This metric cannot search on a cluster. Leave out --scheduler.")
-        found = Neighbors(np.empty((len(queries), k)), np.empty((len(queries), k), np.int64))
+        m, threads = len(queries), parallel.threads()
+        found = Neighbors(np.empty((m, k)), np.empty((m, k), np.int64))
 
         def fill(block: slice) -> int:
-            matrix = self.distances(queries[block], slice(None))
-            if folds:
-                matrix[folds.queries[block, None] == folds.references] = np.inf
-            found.distances[block], found.indices[block] = _smallest(matrix, k)
-            return len(matrix)
+            own = folds and folds._replace(queries=folds.queries[block])
+            found.distances[block], found.indices[block] = self.function(self.x, queries[block], k, own)[:2]
+            return block.stop - block.start
 
-        size = max(min(_BLOCK_PAIRS // len(self.x), -(-len(queries) // parallel.threads())), 1)
-        with progress.task("Searching", len(queries)) as advance:
-            for done in parallel.imap(fill, parallel.blocks(len(queries), size)):
+        rounds = -(-m // (self.block * threads))
+        with progress.task("Searching", m) as advance:
+            for done in parallel.imap(fill, parallel.blocks(m, -(-m // (rounds * threads)))):
                 advance(done)
         return found
 
-    def distances(self, queries: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-        x, asked = arrays.flat(self.x[rows]), arrays.flat(queries)
-        parts = parallel.blocks(len(x), max(2**22 // x.shape[1], 1))
-        matrix = np.hstack([self.function(asked, x[part]) for part in parts], dtype=np.float64)
-        if not (np.isfinite(matrix) & (matrix >= 0)).all():
-            raise KnnlabError("The metric gave a distance that is negative, infinite or NaN. Correct it.")
-        return matrix
+    def distances(self, queries: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        found, out = (
+            self.function(self.x[rows], queries, len(rows), None),
+            np.empty((len(queries), len(rows))),
+        )
+        np.put_along_axis(out, found.indices, found.distances, axis=1)
+        return out
 
 
 def pairwise(function: Callable[[np.ndarray, np.ndarray], float], x: np.ndarray) -> Blocked:
     """The same search, for a plain function of two float64 vectors."""
-    return Blocked(partial(_each_pair, function), x)
+    return Blocked(partial(_each_pair, function), x, block=max(_BLOCK_PAIRS // len(x), 1))
 
 
-def _each_pair(function: Callable, queries: np.ndarray, x: np.ndarray) -> np.ndarray:
+def _each_pair(
+    function: Callable, x: np.ndarray, queries: np.ndarray, k: int, folds: Folds | None
+) -> Neighbors:
     from scipy.spatial.distance import cdist
 
-    return cdist(queries.astype(np.float64), x.astype(np.float64), function)
+    x, asked = arrays.flat(x), arrays.flat(queries).astype(np.float64)
+    parts = parallel.blocks(len(x), max(2**22 // x.shape[1], 1))
+    matrix = np.hstack([cdist(asked, x[part].astype(np.float64), function) for part in parts])
+    if not (np.isfinite(matrix) & (matrix >= 0)).all():
+        raise KnnlabError("The metric gave a distance that is negative, infinite or NaN. Correct it.")
+    return smallest(matrix, k, folds)
 
 
-def _smallest(matrix: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+def smallest(matrix: np.ndarray, k: int, folds: Folds | None) -> Neighbors:
     """The k smallest entries of each row and their columns, in order of (entry, column)."""
+    if folds:
+        matrix = np.where(folds.queries[:, None] == folds.references, np.inf, matrix)
     rows, columns = np.nonzero(matrix <= np.partition(matrix, k - 1)[:, k - 1, None])
     order = np.lexsort((matrix[rows, columns], rows))
     best = columns[order[np.searchsorted(rows, np.arange(len(matrix)))[:, None] + np.arange(k)]]
-    return np.take_along_axis(matrix, best, axis=1), best
+    return Neighbors(np.take_along_axis(matrix, best, axis=1), best)
 
 
 class Reranker(Protocol):

@@ -1,0 +1,185 @@
+"""Distances that add up a term for each column, and that no norm gives.
+
+A tile of references is held column by column, so that each SIMD lane is one reference. A pair's terms
+are thus added in the columns' order, in float64, on any machine.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import intrinsic
+from numpy import ndarray
+
+from knnlab.core import arrays, limits, parallel
+from knnlab.core.jit import kernel
+from knnlab.model.metrics import heaps
+from knnlab.search.measure import Folds, Neighbors
+
+_TILE_BYTES = 2**18  # stays in a core's own cache
+_FARTHEST = limits.MAX_MAGNITUDE
+
+
+class _Tile(NamedTuple):
+    """Where a kernel puts the distances from a block of queries to a tile of references."""
+
+    first: int  #: the index of its first reference
+    folds: ndarray  #: of its references
+    own: ndarray  #: each query's fold
+    distances: ndarray
+    indices: ndarray
+
+
+def hamming(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
+    narrow = _narrowest(queries)
+    if narrow.kind == "u":
+        narrow = np.promote_types(narrow, _narrowest(x))
+    if narrow.kind != "u":
+        narrow = np.result_type(x, queries)
+    found = _scan(_hamming, lambda rows: rows.astype(narrow, copy=False), x, queries, k, folds)
+    return found._replace(distances=found.distances / x[0].size)
+
+
+def jaccard(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
+    return _scan(_jaccard, _bits, x, queries, k, folds)
+
+
+def canberra(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
+    return _scan(_canberra, _doubles, x, queries, k, folds)
+
+
+def braycurtis(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
+    return _scan(_braycurtis, _doubles, x, queries, k, folds)
+
+
+def _scan(
+    compare: Callable, code: Callable, x: ndarray, queries: ndarray, k: int, folds: Folds | None
+) -> Neighbors:
+    x, asked = arrays.flat(x), np.require(code(arrays.flat(queries)), requirements=["C", "W"])
+    lists, (theirs, own) = heaps.empty(len(asked), k), heaps.fold_numbers(folds, len(asked), len(x))
+    step = 256 // asked.itemsize  # the bytes that one pass of a vector loop takes
+    width = min(max(_TILE_BYTES // asked[0].nbytes // step, 1) * step, 1024)
+    for rows in parallel.blocks(len(x), width):
+        compare(asked, code(x[rows]).T.copy(), _Tile(rows.start, theirs[rows], own, *lists))
+    return heaps.in_order(*lists)
+
+
+def _narrowest(x: ndarray) -> np.dtype:
+    """The smallest unsigned type that holds these values, or else their own."""
+    if x.dtype.kind == "u" or x.min() < 0 or (top := x.max()) >= 2**16:
+        return x.dtype
+    narrow = np.min_scalar_type(int(top))
+    blocks = parallel.blocks(len(x), max(2**16 // x[0].size, 1))
+    return narrow if all((x[rows].astype(narrow) == x[rows]).all() for rows in blocks) else x.dtype
+
+
+def _doubles(rows: ndarray) -> ndarray:
+    return rows.astype(np.float64, copy=False)
+
+
+def _bits(rows: ndarray) -> ndarray:
+    words = np.zeros((len(rows), -(-rows.shape[1] // 64)), np.int64)
+    words.view(np.uint8)[:, : -(-rows.shape[1] // 8)] = np.packbits(rows != 0, axis=1)
+    return words
+
+
+@kernel
+def _hamming(queries: ndarray, columns: ndarray, tile: _Tile) -> None:
+    """Counts in bytes, which fill the lanes best, and adds them up before they can overflow."""
+    d, n = columns.shape
+    counts, row = np.empty(n, np.uint8), np.empty(n, np.int32)
+    for i in range(len(queries)):
+        row[:] = 0
+        for start in range(0, d, 252):
+            counts[:] = 0
+            stop = min(start + 252, d)
+            for c in range(start, stop - 3, 4):
+                q0, q1, q2, q3 = queries[i, c], queries[i, c + 1], queries[i, c + 2], queries[i, c + 3]
+                for j in range(n):
+                    low = np.uint8(columns[c, j] != q0) + np.uint8(columns[c + 1, j] != q1)
+                    counts[j] += low + np.uint8(columns[c + 2, j] != q2) + np.uint8(columns[c + 3, j] != q3)
+            for c in range(stop - (stop - start) % 4, stop):
+                q0 = queries[i, c]
+                for j in range(n):
+                    counts[j] += np.uint8(columns[c, j] != q0)
+            for j in range(n):
+                row[j] += counts[j]
+        _keep(row, i, tile)
+
+
+@intrinsic
+def _ones(_: Any, word: Any) -> Any:
+    return word(word), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@kernel
+def _jaccard(queries: ndarray, columns: ndarray, tile: _Tile) -> None:
+    d, n = columns.shape
+    differing, either, row = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n)
+    for i in range(len(queries)):
+        differing[:], either[:] = 0, 0
+        for c in range(d):
+            q = queries[i, c]
+            for j in range(n):
+                differing[j] += _ones(q ^ columns[c, j])
+                either[j] += _ones(q | columns[c, j])
+        for j in range(n):
+            row[j] = np.int32(differing[j]) / np.int32(max(either[j], 1))
+        _keep(row, i, tile)
+
+
+@kernel
+def _canberra(queries: ndarray, columns: ndarray, tile: _Tile) -> None:
+    d, n = columns.shape
+    row = np.empty(n)
+    for i in range(len(queries)):
+        row[:] = 0
+        for c in range(d):
+            q = queries[i, c]
+            if q == 0:
+                for j in range(n):
+                    row[j] += columns[c, j] != 0
+            else:
+                for j in range(n):
+                    row[j] += abs(q - columns[c, j]) / (abs(q) + abs(columns[c, j]))
+        _keep(row, i, tile)
+
+
+@kernel
+def _braycurtis(queries: ndarray, columns: ndarray, tile: _Tile) -> None:
+    d, n = columns.shape
+    row, sums = np.empty(n), np.empty(n)
+    for i in range(len(queries)):
+        row[:], sums[:] = 0, 0
+        for c in range(0, d - 3, 4):
+            q = queries[i, c], queries[i, c + 1], queries[i, c + 2], queries[i, c + 3]
+            for j in range(n):
+                above, below = row[j], sums[j]
+                for step in range(4):
+                    above += abs(q[step] - columns[c + step, j])
+                    below += abs(q[step] + columns[c + step, j])
+                row[j], sums[j] = above, below
+        for c in range(d - d % 4, d):
+            for j in range(n):
+                row[j] += abs(queries[i, c] - columns[c, j])
+                sums[j] += abs(queries[i, c] + columns[c, j])
+        for j in range(n):
+            row[j] = min(row[j] / sums[j], _FARTHEST) if row[j] else 0.0
+        _keep(row, i, tile)
+
+
+@kernel
+def _keep(row: ndarray, i: int, tile: _Tile) -> None:
+    """References come in order, so one that only equals the farthest listed is not nearer."""
+    distances, indices, folds, own = tile.distances[i], tile.indices[i], tile.folds, tile.own[i]
+    top = distances[0]
+    for start in range(0, len(row), 64):
+        first, last = np.uintp(start), np.uintp(min(start + 64, len(row)))
+        nearer = False
+        for j in range(first, last):
+            nearer |= row[j] < top
+        if nearer:
+            for j in range(first, last):
+                if row[j] < top and folds[j] != own:
+                    heaps.offer(distances, indices, np.float64(row[j]), tile.first + np.int64(j))
+                    top = distances[0]
