@@ -88,11 +88,7 @@ class Source:
         from knnlab import datasets
         from knnlab.runs import groups
 
-        options = {
-            name: value
-            for name, value in vars(self).items()
-            if name not in ("drop", "keep", "category", "group") or "group" in datasets.load.__kwdefaults__
-        }
+        options = dict(vars(self))
         data = datasets.load(options.pop("data"), **options)
         return (
             data if isinstance(self.group, str) and self.group.lower() == "none" else groups.with_copies(data)
