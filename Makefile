@@ -1,13 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+OLDEST := .venv/oldest
 
-.PHONY: run test lint docs
+.PHONY: run test test-all test-oldest lint docs
 
 run: .venv/installed
 	$(BIN)/knnlab app $(FLAGS)
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest $(FLAGS)
+	$(BIN)/python -m pytest -n auto -m "not slow" $(FLAGS)
+
+# Also the tests that need Chromium, MNIST or the extra `embed`, and those that kill processes.
+test-all: .venv/installed-test
+	$(BIN)/python -m pytest -n auto $(FLAGS)
+
+# The quick tests again, on the lowest versions that requirements.txt allows.
+test-oldest: .venv/installed-test
+	$(BIN)/python -m uv venv --quiet --allow-existing --python $(PYTHON) $(OLDEST)
+	$(BIN)/python -m uv pip install --quiet --python $(OLDEST) --editable ".[test]" $$(sed 's/#.*//; s/,.*//; s/>=/==/; /pytest/d' requirements.txt)
+	$(OLDEST)/$(notdir $(BIN))/python -m pytest -n auto -m "not slow" $(FLAGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -24,6 +24,12 @@ def require(present, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"mnist", "chromium"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """An empty KNNLAB_HOME for each test."""

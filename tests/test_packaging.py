@@ -34,9 +34,17 @@ def installed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def test_the_wheel_does_not_need_pytest(installed):
+    needs = next(Path("site").glob("*.dist-info/METADATA")).read_text(encoding="utf-8").splitlines()
+    needs = [line for line in needs if line.startswith("Requires-Dist") and "extra" not in line]
+    assert any("duckdb" in line for line in needs)
+    assert not any("pytest" in line for line in needs)
+
+
+@pytest.mark.slow
 def test_the_wheel_runs_a_study_a_report_and_every_page(installed):
-    assert "Verdict" in commands.succeed("study", "sliding-window", "--data", "digits")
-    commands.succeed("report", "baseline", "sliding", "--output", "report.html")
+    assert "Verdict" in commands.succeed("study", "sliding-window", "--data", "digits", cwd=".")
+    commands.succeed("report", "baseline", "sliding", "--output", "report.html", cwd=".")
     assert "<svg" in Path("report.html").read_text(encoding="utf-8")
     served = subprocess.check_output([sys.executable, "-c", EVERY_PAGE], text=True).split()
     assert sorted(served) == sorted(page.stem for page in (ROOT / "pages").glob("*.py"))

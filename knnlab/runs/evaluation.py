@@ -110,7 +110,7 @@ def outcome_of(data: Dataset, plan: Design, predicted: np.ndarray, columns: dict
         predicted=predicted,
         train_ids=plan.train_ids,
         groups=together,
-        row_ids=None if split.ids is None else split.ids[plan.sample_ids],
+        row_ids=None if split.ids is None else split.ids[plan.sample_ids].astype(str),
     )
 
 

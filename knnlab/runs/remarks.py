@@ -48,6 +48,8 @@ def on_design(data: Dataset, plan: Design, asked: Settings) -> Iterator[str]:
         yield f"One class holds {share:.0%} of the training samples, so the score is balanced accuracy."
     if data.form == "photos" and not any(step.entry.identity for step in settings.pipeline.steps):
         yield "Pixels say little about photos. --features embed compares them through a pretrained network."
+    if settings.pipeline.metric.own or settings.pipeline.weights.own:
+        yield "The run uses a Python function, so it cannot be repeated from the store."
     if unseen := np.isin(evaluated.y[plan.sample_ids], data.train.y[plan.train_ids], invert=True).sum():
         yield f"{unseen:,} test samples have a label that the training set lacks, and count as errors."
 

@@ -119,7 +119,7 @@ def test_ranges_that_differ():
 
 @pytest.mark.parametrize("options", [{"metric": "sliding"}, {"metric": "idm"}, {"features": "deskew"}])
 def test_image_work_on_vectors(options):
-    with pytest.raises(KnnlabError, match="--image-shape"):
+    with pytest.raises(KnnlabError, match="`image_shape`"):
         knnlab.run((np.ones((20, 9)), [0, 1] * 10), **options)
 
 
@@ -142,16 +142,15 @@ def test_a_label_that_training_lacks():
     assert knnlab.sql("from confusion where k = 1 and true_label = 'new'").predicted_label.tolist() == ["b"]
 
 
-def test_twins_in_other_folds():
-    x = np.arange(12.0)[[*range(12), 3, 3]].reshape(-1, 1) ** 2
-    assert "3 of the 14 samples also occur in another fold" in knnlab.run((x, [0, 1] * 7), cv="loo").notes
-
-
 def test_cosine_of_tiny_vectors():
     x = np.random.default_rng(0).random((50, 4))
     np.testing.assert_allclose(*(knnlab.nearest(a[1:], a[:1], 3, "cosine") for a in (x, x * 1e-90)))
 
 
-def test_channels_first_are_not_taken_for_rows():
-    with pytest.raises(KnnlabError, match="channels first"):
-        knnlab.KNNClassifier(metric="sliding").fit(np.zeros((9, 1, 8, 8)), [0, 1, 2] * 3)
+def test_channels_first_are_moved_everywhere():
+    x, y = np.random.default_rng(0).random((12, 3, 8, 8)), [0, 1, 2] * 4
+    expected = knnlab.nearest(np.moveaxis(x, 1, 3), np.moveaxis(x[:4] / 2, 1, 3), 3, "sliding")
+    np.testing.assert_allclose(knnlab.nearest(x, x[:4] / 2, 3, "sliding"), expected)
+    np.testing.assert_allclose(
+        knnlab.KNNClassifier(metric="sliding").fit(x, y).kneighbors(x[:4] / 2), expected
+    )

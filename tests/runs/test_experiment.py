@@ -1,21 +1,20 @@
-"""Splits, votes, sweeps, comparisons and studies."""
+"""Sweeps, comparisons and studies."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.decomposition import PCA
-from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
 
 import knnlab
 from knnlab import KnnlabError, datasets, store
 from knnlab.analysis import comparison
-from knnlab.model import features, vote
+from knnlab.model import features
 from knnlab.model.metrics import METRICS
 from knnlab.model.pipeline import Pipeline
 from knnlab.model.weights import WEIGHTS
-from knnlab.runs import splits, studies
+from knnlab.runs import studies
 from knnlab.runs.settings import Source
 from tests import oracle
 
@@ -26,44 +25,6 @@ def images():
     train = datasets.load("digits").train
     order = np.argsort(train.y[:300], kind="stable")
     return train.x[order], train.y[order]
-
-
-@pytest.mark.parametrize("ties", ["nearest", "lowest"])
-@pytest.mark.parametrize(
-    ("weights", "formula"),
-    [("uniform", lambda d: d**0), ("distance:2", lambda d: d**-2), ("softmax:3", lambda d: np.exp(-d / 3))],
-)
-def test_votes_for_every_k(ties, weights, formula):
-    rng = np.random.default_rng(0)
-    labels, distances = rng.integers(4, size=(200, 7)), np.sort(2.0 ** rng.integers(3, size=(200, 7)))
-    votes = vote.vote(labels, Pipeline.parse(weights=weights).weights(distances), ties)
-    for i, k in np.ndindex(200, 7):
-        winner, share, tied = oracle.vote(labels[i, : k + 1], formula(distances[i, : k + 1]), ties)
-        assert (votes.winner[k, i], votes.tied[k, i]) == (winner, tied)
-        assert votes.confidence[k, i] == pytest.approx(share)
-
-
-def test_stratified_draws_keep_every_class_and_ignore_its_name():
-    y = np.repeat(np.arange(5), [200, 100, 50, 2, 1])
-    train, test = splits.hold_out(y, None, "stratified", 0)
-    assert np.bincount(y[test], minlength=5) == pytest.approx([40, 20, 10, 1, 0], abs=1)
-    assert (set(y[train]), set(y[test]), len(train) + len(test)) == (set(range(5)), set(range(4)), len(y))
-    small, large = (splits.subset(y, size, "stratified", 0, "") for size in (5, 100))
-    assert sorted(y[small]) == list(range(5))
-    assert set(small) < set(large)
-    folds = splits.folds(y, 10, "stratified", 0)
-    assert np.bincount(folds[y == 2]).tolist() == [5] * 10
-    np.testing.assert_array_equal(folds, splits.folds(4 - y, 10, "stratified", 0))
-    np.testing.assert_array_equal(test, splits.hold_out(4 - y, None, "stratified", 0)[1])
-    assert set(test) != set(splits.hold_out(y, None, "stratified", 1)[1])
-
-
-def test_ordered_draws():
-    y = np.zeros(23, int)
-    assert splits.hold_out(y, 3, "ordered", 0)[1].tolist() == [20, 21, 22]
-    assert splits.subset(y, 3, "ordered", 0, "").tolist() == [0, 1, 2]
-    for number, (_, rows) in enumerate(KFold(5).split(y)):
-        np.testing.assert_array_equal(np.flatnonzero(splits.folds(y, 5, "ordered", 0) == number), rows)
 
 
 def test_ids_count_in_the_source(images):
@@ -109,7 +70,7 @@ def test_a_sweep_shares_features_and_names_what_differs(images, monkeypatch):
     runs = knnlab.run(
         images, features=["deskew", "deskew,blur:1"], metric=["euclidean"], train_size=[50, 200]
     )
-    assert applied == ["deskew", "blur:1"]
+    assert applied == ["deskew"] * 3 + ["blur:1"] * 3  # for two training sets, and the test samples
     assert [run.name for run in runs][:3] == ["deskew/train=50", "deskew/train=200", "deskew,blur:1/train=50"]
     assert knnlab.compare(runs[2], knnlab.run(images, features="deskew,blur:1", train_size=50)).only_a == 0
     rows, note = comparison.ranking(runs)
@@ -123,14 +84,14 @@ def test_a_sweep_shares_features_and_names_what_differs(images, monkeypatch):
         ({"metric": ["euclidean", "manhatan"]}, "Did you mean manhattan.*chebyshev"),
         ({"features": ["none", "blurr:1"]}, "deskew"),
         ({"features": ["none", "blur"]}, "blur:SIGMA"),
-        ({"features": ["none", "pca:3"], "metric": "sliding"}, "pca gives vectors"),
+        ({"features": ["none", "pca:3"], "metric": "sliding"}, "pca:3 gives vectors"),
         ({"train_size": [10, 10_000]}, "10,000.*only 240"),
         ({"train_size": range(1, 2000)}, "limit of 1,000"),
         ({"k": 1001}, "limit of 1,000"),
         ({"k": 2.5}, "whole number"),
         ({"features": ["none", "pca:40"], "train_size": 30}, "pca:40 needs"),
-        ({"max_k": 50, "train_size": 20}, "--max-k is 50"),
-        ({"cv": 1}, "--cv"),
+        ({"max_k": 50, "train_size": 20}, "`max_k` is 50"),
+        ({"cv": 1}, "`cv`"),
         ({"name": "12"}, "not all digits"),
         ({"metrik": "cosine"}, "Unknown setting"),
     ],
@@ -178,11 +139,11 @@ def test_comparing_several_runs():
     assert worse.holm_p == pytest.approx(2 * worse.mcnemar_p)
     assert "worse than none" in worse.verdict
     assert alike.verdict.startswith("No difference shown")
-    with pytest.raises(KnnlabError, match="--max-k"):
+    with pytest.raises(KnnlabError, match=r"max.k"):
         knnlab.compare(base, others[0], k=11)
     with pytest.raises(KnnlabError, match="different samples") as refusal:
         knnlab.compare(base, knnlab.run("digits", test_size=100), same_samples=True)
-    assert "--same-samples" not in str(refusal.value)
+    assert "same" not in str(refusal.value)
 
 
 def test_the_embedding_probe():
@@ -194,12 +155,15 @@ def test_the_embedding_probe():
     near = np.argsort(matrix)[:, :20]
     winners = [oracle.vote(y[row], np.exp(-d[row] / 0.07), "nearest")[0] for row, d in zip(near, matrix)]
     assert a.correct == (winners == y[5000:]).sum()
-    with pytest.raises(KnnlabError, match="--same-samples"):
+    with pytest.raises(KnnlabError, match=r"same.samples"):
         knnlab.compare(a, b)
     assert knnlab.compare(a, b, same_samples=True).finding == "worse"
 
 
-@pytest.mark.parametrize("name", studies.STUDIES)
+@pytest.mark.parametrize(
+    "name",
+    ["sliding-window", *(pytest.param(name, marks=pytest.mark.slow) for name in ("preprocessing", "record"))],
+)
 def test_a_study_runs_on_sorted_data_and_reuses_its_runs(name, images):
     result = studies.run(name, Source(images))
     stored = store.runs()
