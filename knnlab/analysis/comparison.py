@@ -1,16 +1,15 @@
 """Paired tests between stored runs, and their verdicts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-import numpy as np
+from dataclasses import dataclass, replace
+from typing import TypedDict, Unpack, overload
 
 from knnlab import store
 from knnlab.analysis import phrases
-from knnlab.core import stats
-from knnlab.core.errors import KnnlabError
-from knnlab.store import Run, RunRef
+from knnlab.core import margins, scores, stats
+from knnlab.core.dependence import Answers
+from knnlab.core.errors import KnnlabError, worded_for_python
+from knnlab.store import Run, RunRef, recorded
 
 
 @dataclass(frozen=True)
@@ -22,11 +21,11 @@ class Comparison:
     n: int
     only_a: int  #: samples that only a got right: b broke them
     only_b: int  #: samples that only b got right: b fixed them
-    difference: float  #: in accuracy, b minus a
-    ci_low: float  #: Tango's interval, not adjusted for the number of comparisons
+    difference: float  #: in the score, b minus a
+    ci_low: float  #: not adjusted for the number of comparisons
     ci_high: float
-    mcnemar_p: float
-    holm_p: float
+    mcnemar_p: float  #: exact, for accuracy on independent samples
+    holm_p: float  #: `p_value` after Holm's correction
     z: float  #: the test that ignores the pairing
     z_p: float  #: one-sided, for "b is better"
     k_a: int | None
@@ -36,10 +35,16 @@ class Comparison:
     name_a: str
     name_b: str
     level: float
+    score: str
+    test: str
+    p_value: float
+    value_a: float
+    value_b: float
+    data: str  #: the samples, in words
 
     @property
     def significant(self) -> bool:
-        return self.holm_p < stats.ALPHA
+        return self.holm_p < 1 - self.level
 
     @property
     def finding(self) -> str:
@@ -47,17 +52,18 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """The finding in a sentence. It holds run names, which are users' text."""
+        """The finding, then its data and its test. It holds run names, which are users' text."""
         a, b = self.name_a, self.name_b
         if a == b and self.a != self.b:
             a, b = f"{a} (run {self.a})", f"{b} (run {self.b})"
         sign = -1 if self.finding == "worse" else 1
         low, high = sorted((100 * sign * self.ci_low, 100 * sign * self.ci_high))
-        p = f"p {phrases.p_value(self.holm_p, '= ')}" + " after Holm's correction" * (
-            self.holm_p != self.mcnemar_p
+        evidence = (
+            f"{100 * self.level:g}% interval {low:.2f} to {high:.2f}; p {phrases.p_value(self.holm_p, '= ')}"
         )
-        evidence = f"{100 * self.level:g}% interval {low:.2f} to {high:.2f}; {p}"
-        samples = f"fixed {self.only_b:,} sample{'s' * (self.only_b != 1)} and broke {self.only_a:,}"
+        if self.holm_p != self.p_value:
+            evidence += " after Holm's correction"
+        samples = f"fixed {phrases.count(self.only_b, 'sample')} and broke {self.only_a:,}"
         if self.significant:
             text = f"{b} is {100 * abs(self.difference):.2f} points {self.finding} than {a} ({evidence}): it {samples}."
         else:
@@ -65,6 +71,10 @@ class Comparison:
                 f"No difference shown between {b} and {a} ({100 * self.difference:+.2f} points; {evidence}): "
                 f"{b} {samples}."
             )
+        text += (
+            f" That is {scores.SCORES[self.score].title}, {self.value_b:.2%} against {self.value_a:.2%} "
+            f"on {self.data}, by the {self.test}."
+        )
         if self.significant == (low <= 0 <= high):
             text += f" The interval {'includes' if self.significant else 'excludes'} zero, but it is approximate and "
             text += "unadjusted: the p-value decides."
@@ -75,47 +85,91 @@ class Comparison:
         """The paper's test, with its hypotheses and its threshold."""
         outcome = "above 1.96, so H0 is rejected" if self.z > 1.96 else "not above 1.96, so H0 stands"
         return (
-            f"The paper's z-test ignores the pairing. H0: {self.name_b} is no better than {self.name_a}; H1: it is "
-            f"better. z = {self.z:.2f} (one-sided p {phrases.p_value(self.z_p, '= ')}) is {outcome}."
+            f"The z-test of accuracy in Grover and Toghi's sliding-window paper ignores the pairing. "
+            f"H0: {self.name_b} is no better than {self.name_a}; H1: it is better. "
+            f"z = {self.z:.2f} (one-sided p {phrases.p_value(self.z_p, '= ')}) is {outcome}."
         )
 
 
-class _Marks(NamedTuple):
-    """A run's predictions at one k, in order of sample id."""
-
-    run: Run
+class _Options(TypedDict, total=False):
     k: int | None
-    right: np.ndarray
+    same_samples: bool
+    score: str | None
+    level: float
 
 
-def compare(*runs: Any, k: int | None = None, same_samples: bool = False) -> Any:
-    """Test the second run against the first. With more runs, a list of tests, with Holm's correction."""
-    refs = runs[0] if len(runs) == 1 and isinstance(runs[0], list | tuple) else runs
+@overload
+def compare(a: RunRef, b: RunRef, /, **options: Unpack[_Options]) -> Comparison: ...
+@overload
+def compare(
+    a: RunRef, b: RunRef, c: RunRef, /, *more: RunRef, **options: Unpack[_Options]
+) -> list[Comparison]: ...
+@overload
+def compare(runs: Sequence[RunRef], /, **options: Unpack[_Options]) -> Comparison | list[Comparison]: ...
+@worded_for_python()
+def compare(  # type: ignore[misc]
+    *runs: RunRef | Sequence[RunRef],
+    k: int | None = None,
+    same_samples: bool = False,
+    score: str | None = None,
+    level: float = 95,
+) -> Comparison | list[Comparison]:
+    """Test the second run against the first. With more runs, a list of tests, with Holm's correction.
+
+    `score` is the first run's unless given. `level`, in percent, sets the intervals and the test's threshold.
+    """
+    refs = [ref for given in runs for ref in (given if isinstance(given, list | tuple) else [given])]
     if len(refs) < 2:
         raise KnnlabError("There is nothing to compare. Give at least two runs.")
-    results = against_first(refs, k=k, same_samples=same_samples)
+    results = against_first(refs, k=k, same_samples=same_samples, score=score, level=stats.level_of(level))
     return results if results[1:] else results[0]
 
 
 def against_first(
-    refs: Sequence[RunRef], *, k: int | None = None, same_samples: bool = False, level: float = 0.95
+    refs: Sequence[RunRef],
+    *,
+    k: int | None = None,
+    same_samples: bool = False,
+    score: str | None = None,
+    level: float = stats.LEVEL,
 ) -> list[Comparison]:
-    runs = store.find(*refs)
+    first, *others = store.find(*refs)
+    score = score or first.score
+    scores.named(score)
     with store.reading() as db:
-        first, *others = (_marks(db, run, k) for run in runs)
         for other in others:
-            _check_paired(db, first, other, same_samples)
-    counts = [(int((first.right & ~b.right).sum()), int((~first.right & b.right).sum())) for b in others]
-    p_values = [stats.mcnemar(*pair) for pair in counts]
-    n, correct = first.run.n, int(first.right.sum())
-    return [
-        Comparison(
-            first.run.run_id, b.run.run_id, n, only_a, only_b, (only_b - only_a) / n,
-            *stats.tango(only_a, only_b, n, level), p, holm_p, *stats.z_test(correct, correct + only_b - only_a, n),
-            first.k, b.k, correct, correct + only_b - only_a, first.run.name, b.run.name, level,
-        )
-        for b, (only_a, only_b), p, holm_p in zip(others, counts, p_values, stats.holm(p_values))
-    ]  # fmt: skip
+            if refusal := _unpaired(db, first, other, same_samples):
+                raise KnnlabError(refusal)
+        a = recorded.at(db, first, k_for(first, k))
+        tests = [
+            _test(first, other, a, recorded.at(db, other, k_for(other, k)), k=k, score=score, level=level)
+            for other in others
+        ]
+    return [replace(test, holm_p=p) for test, p in zip(tests, stats.holm([test.p_value for test in tests]))]
+
+
+def _test(
+    first: Run, other: Run, a: Answers, b: Answers, *, k: int | None, score: str, level: float
+) -> Comparison:
+    found = margins.difference(score, a, b, level)
+    only_a, only_b = int((a.right & ~b.right).sum()), int((b.right & ~a.right).sum())
+    correct_a, correct_b = int(a.right.sum()), int(b.right.sum())
+    z, z_p = stats.z_test(correct_a, correct_b, first.n)
+    return Comparison(
+        a=first.run_id, name_a=first.name, k_a=k_for(first, k), only_a=only_a, correct_a=correct_a,
+        b=other.run_id, name_b=other.name, k_b=k_for(other, k), only_b=only_b, correct_b=correct_b,
+        value_a=scores.measure(score, a.true, a.predicted), value_b=scores.measure(score, b.true, b.predicted),
+        n=first.n, data=phrases.data(first), score=score, level=level, test=found.test,
+        difference=found.value, ci_low=found.ci_low, ci_high=found.ci_high,
+        p_value=found.p_value, holm_p=found.p_value, mcnemar_p=stats.mcnemar(only_a, only_b), z=z, z_p=z_p,
+    )  # fmt: skip
+
+
+def pairable(runs: Sequence[Run], same_samples: bool = False) -> tuple[list[Run], dict[int, str]]:
+    """The first run and those that can be tested against it; and by run id, why the others cannot."""
+    with store.reading() as db:
+        refusals = {run.run_id: why for run in runs if (why := _unpaired(db, runs[0], run, same_samples))}
+    return [run for run in runs if run.run_id not in refusals], refusals
 
 
 def k_for(run: Run, k: int | None) -> int | None:
@@ -130,56 +184,65 @@ def k_for(run: Run, k: int | None) -> int | None:
     return int(k)
 
 
-def _marks(db: store.Connection, run: Run, k: int | None) -> _Marks:
-    k = k_for(run, k)
-    return _Marks(
-        run,
-        k,
-        db.execute(f"SELECT correct {predictions_of(run, k)} ORDER BY sample_id").fetchnumpy()["correct"],
-    )
-
-
 def predictions_of(run: Run, k: int | None) -> str:
     """SQL for a run's predictions at this k; with None, for all of them."""
     return f"FROM predictions WHERE run_id = {run.run_id}" + (f" AND k = {k}" if k else "")
 
 
-def _check_paired(db: store.Connection, a: _Marks, b: _Marks, same_samples: bool) -> None:
-    if a.run.eval_id == b.run.eval_id:
-        return
-    problem = f"Runs {a.run.run_id} and {b.run.run_id} were evaluated on different samples, so they cannot be paired."
+def _unpaired(db: store.Connection, a: Run, b: Run, same_samples: bool) -> str | None:
+    """Why two runs cannot be paired, if so."""
+    if (a.evaluation == "train") != (b.evaluation == "train"):
+        seen, unseen = (a, b) if a.evaluation == "train" else (b, a)
+        return (
+            f"Run {seen.run_id} was tested on its own training samples and run {unseen.run_id} was not, so they "
+            f"cannot be compared. Repeat run {seen.run_id} without --test-on-train."
+        )
+    if a.eval_id == b.eval_id:
+        return None
+    problem = f"Runs {a.run_id} and {b.run_id} were evaluated on different samples, so they cannot be paired."
     unmatched = " EXCEPT ".join(
-        f"SELECT sample_id, true_label {predictions_of(side.run, side.k)}" for side in (a, b)
+        f"SELECT sample_id, true_label {predictions_of(run, run.k)}" for run in (a, b)
     )
-    if a.run.n != b.run.n or db.execute(f"{unmatched} LIMIT 1").fetchall():
-        raise KnnlabError(f"{problem} Repeat one with the other's data, split, seed and test size.")
-    if not same_samples:
-        raise KnnlabError(
-            f"{problem} Their sample ids and labels agree: if they are the same things described two ways, "
-            "give --same-samples."
-        )
+    if a.n != b.n or db.execute(f"{unmatched} LIMIT 1").fetchall():
+        return f"{problem} Repeat one with the other's data, split, seed and test size."
+    if same_samples:
+        return None
+    return (
+        f"{problem} Their sample ids and labels agree: if they are the same things described two ways, "
+        "give --same-samples."
+    )
 
 
-def ranking(runs: Sequence[Run]) -> tuple[list[dict[str, str]], str]:
+def ranking(runs: Sequence[Run], score: str | None = None) -> tuple[list[dict[str, str]], str]:
     """A table of runs, best first, that says which cannot be told from the best; and a note on reading it."""
-    best, *others = sorted(runs, key=lambda run: -run.accuracy)
-    paired = [run for run in others if run.eval_id == best.eval_id]
-    tests = {test.b: test for test in against_first([best, *paired])}
-    rows = []
-    for run in (best, *others):
-        test = tests.get(run.run_id)
-        finding = test.finding if test else "best" if run is best else "other samples: not tested"
-        rows.append(
-            {
-                "run": str(run.run_id),
-                "name": run.name,
-                "k": str(run.k or ""),
-                "accuracy (95% interval)": phrases.accuracy(run),
-                "Holm p": phrases.p_value(test.holm_p) if test else "",
-                "against the best": finding,
-            }
+    score = score or runs[0].score
+    entry = scores.named(score)
+    best, *others = ordered = sorted(runs, key=lambda run: -getattr(run, entry.column))
+    tests = {test.b: test for test in against_first(pairable(ordered)[0], score=score)}
+    joint = {run_id for run_id, test in tests.items() if test.difference == 0}
+    findings = {run_id: "joint best" if run_id in joint else test.finding for run_id, test in tests.items()}
+    findings[best.run_id] = "joint best" if joint else "best"
+    with store.reading() as db:
+        figures = recorded.headlines(db, runs, score)
+    rows = [
+        {
+            "run": str(run.run_id),
+            "name": run.name,
+            "k": str(run.k or ""),
+            f"{entry.title} (95% interval)": phrases.percent(*figures[run.run_id]),
+            "Holm p": phrases.p_value(tests[run.run_id].holm_p) if run.run_id in tests else "",
+            "against the best": findings.get(run.run_id, "other samples: not tested"),
+        }
+        for run in ordered
+    ]
+    if score != "accuracy":
+        for row, run in zip(rows, ordered):
+            row["recall of the rarest"] = f"{run.rare_recall:.2%} ({run.rare_class})"
+    notes = [phrases.constant(ordered)]
+    if names := " or ".join(dict.fromkeys(test.test for test in tests.values())):
+        notes.append(
+            f"Runs with no difference shown cannot be told from the best ({names}, Holm's correction)."
         )
-    note = (
-        "Runs with no difference shown cannot be told from the best (exact McNemar test, Holm's correction)."
-    )
-    return rows, f"{note} {phrases.OPTIMISTIC}" if best.evaluation == "test" else note
+    if others and best.evaluation == "test":
+        notes.append(phrases.OPTIMISTIC)
+    return rows, " ".join(filter(None, notes))

@@ -20,6 +20,8 @@ class Score(NamedTuple):
     title: str
     column: str  #: of `runs` and `accuracy`
     of: Callable[[Tally], float]
+    #: The score's derivative by each count, which gives a mean over classes its margin of error.
+    slopes: Callable[[Tally], Tally] | None = None
 
 
 def _accuracy(counts: Tally) -> float:
@@ -31,15 +33,32 @@ def _balanced(counts: Tally) -> float:
     return (counts.hits[present] / counts.actual[present]).mean()
 
 
+def _balanced_slopes(counts: Tally) -> Tally:
+    inverse = _inverse(counts.actual)
+    per_hit = inverse / np.count_nonzero(inverse)
+    return Tally(per_hit, -per_hit * counts.hits * inverse, np.zeros_like(inverse))
+
+
 def _f1(counts: Tally) -> float:
     both = counts.actual + counts.answered
     return (2 * counts.hits[both > 0] / both[both > 0]).mean()
 
 
+def _f1_slopes(counts: Tally) -> Tally:
+    inverse = _inverse(counts.actual + counts.answered)
+    per_hit = 2 * inverse / np.count_nonzero(inverse)
+    per_sample = -per_hit * counts.hits * inverse
+    return Tally(per_hit, per_sample, per_sample)
+
+
+def _inverse(counts: np.ndarray) -> np.ndarray:
+    return np.divide(1, counts, out=np.zeros(len(counts)), where=counts > 0)
+
+
 SCORES = {
     "accuracy": Score("accuracy", "accuracy", _accuracy),
-    "balanced": Score("balanced accuracy", "balanced_accuracy", _balanced),
-    "f1": Score("macro F1", "f1", _f1),
+    "balanced": Score("balanced accuracy", "balanced_accuracy", _balanced, _balanced_slopes),
+    "f1": Score("macro F1", "f1", _f1, _f1_slopes),
 }
 
 
@@ -49,8 +68,8 @@ def named(name: str) -> Score:
     return SCORES[name]
 
 
-def tally(true: np.ndarray, predicted: np.ndarray) -> Tally:
-    classes = int(max(true.max(), predicted.max())) + 1
+def tally(true: np.ndarray, predicted: np.ndarray, classes: int = 0) -> Tally:
+    classes = classes or int(max(true.max(), predicted.max())) + 1
     return Tally(
         *(np.bincount(codes, minlength=classes) for codes in (true[true == predicted], true, predicted))
     )
@@ -64,3 +83,11 @@ def measure(name: str, true: np.ndarray, predicted: np.ndarray) -> Any:
     else:
         values = np.array([score.of(tally(true, row)) for row in np.atleast_2d(predicted)])
     return values if predicted.ndim == 2 else float(values[0])
+
+
+def roc_auc(true: np.ndarray, predicted: np.ndarray, confidence: np.ndarray) -> float:
+    """For the classes 0 and 1: how often a 1 got more of the vote for 1 than a 0 did, a draw counting half."""
+    share = np.where(predicted == 1, confidence, 1 - confidence).round(12)  # so that 1 - 2/3 equals 1/3
+    place = np.unique(share, return_inverse=True)[1]
+    ones, zeros = np.bincount(place, true == 1), np.bincount(place, true == 0)
+    return float((ones * (zeros.cumsum() - zeros / 2)).sum() / (ones.sum() * zeros.sum()))

@@ -2,24 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Real
 from statistics import NormalDist
 
 from knnlab.core.errors import KnnlabError
 
 INTERVALS = {"wilson": "Wilson", "wald": "Wald", "clopper-pearson": "Clopper-Pearson"}
-ALPHA = 0.05
+LEVEL = 0.95
 
 
-def std_error(correct: float, n: int) -> float:
+def std_error(correct: float, n: float) -> float:
     p = correct / n
     return math.sqrt(p * (1 - p) / n)
 
 
-def interval(correct: int, n: int, method: str = "wilson", level: float = 0.95) -> tuple[float, float]:
+def interval(correct: float, n: float, method: str = "wilson", level: float = LEVEL) -> tuple[float, float]:
     """A confidence interval for an accuracy. At 0 and 1, where Wald's has no width, Wilson's stands in."""
-    if method not in INTERVALS:
-        raise KnnlabError(f"Unknown interval {method!r}. Choose from: {', '.join(INTERVALS)}.")
-    p, z = correct / n, _z(level)
+    check_method(method)
+    p, z = correct / n, critical(level)
     if method == "clopper-pearson":
         from scipy.special import betaincinv
 
@@ -35,15 +35,20 @@ def interval(correct: int, n: int, method: str = "wilson", level: float = 0.95) 
 
 def mcnemar(only_a: int, only_b: int) -> float:
     """The exact two-sided p-value, from the samples that only one of two runs got right."""
-    from scipy.special import betainc
-
     fewer, more = sorted((only_a, only_b))
-    return 1.0 if more - fewer <= 1 else min(2 * float(betainc(more, fewer + 1, 0.5)), 1.0)
+    if more - fewer <= 1:
+        return 1.0
+    # Every run is tested against the constant answer, and importing SciPy would slow each by a tenth.
+    n, tail = fewer + more, 0.0
+    term = math.exp(math.lgamma(n + 1) - math.lgamma(fewer + 1) - math.lgamma(more + 1) - n * math.log(2))
+    while tail + term > tail:
+        tail, term, fewer = tail + term, term * fewer / (n - fewer + 1), fewer - 1
+    return min(2 * tail, 1.0)
 
 
-def tango(only_a: int, only_b: int, n: int, level: float = 0.95) -> tuple[float, float]:
+def tango(only_a: float, only_b: float, n: float, level: float = LEVEL) -> tuple[float, float]:
     """Tango's score interval for the paired difference in accuracy, b minus a."""
-    z, observed = _z(level), (only_b - only_a) / n
+    z, observed = critical(level), (only_b - only_a) / n
 
     def plausible(difference: float) -> bool:
         linear = -only_a - only_b + (2 * n - only_b + only_a) * difference
@@ -77,7 +82,33 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def _z(level: float) -> float:
+def critical(level: float, df: float = math.inf) -> float:
+    """The standard errors on each side of an interval: Student's t, or the normal distribution's."""
     if not 0 < level < 1:
         raise KnnlabError(f"The confidence level is {level}. Give a number between 0 and 1, such as 0.95.")
-    return NormalDist().inv_cdf((1 + level) / 2)
+    if df == math.inf:
+        return NormalDist().inv_cdf((1 + level) / 2)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(df, (1 + level) / 2))
+
+
+def two_sided(errors: float, df: float) -> float:
+    """The p-value of a difference of this many standard errors."""
+    if df == math.inf:
+        return math.erfc(abs(errors) / math.sqrt(2))
+    from scipy.special import stdtr
+
+    return 2 * float(stdtr(df, -abs(errors)))
+
+
+def check_method(method: str) -> None:
+    if method not in INTERVALS:
+        raise KnnlabError(f"Unknown interval {method!r}. Give --interval one of: {', '.join(INTERVALS)}.")
+
+
+def level_of(percent: float) -> float:
+    """A user's level, such as 99 or 0.99, as a share."""
+    if not isinstance(percent, Real) or not (50 <= percent < 100 or 0.5 <= percent < 1):
+        raise KnnlabError(f"--level is {percent}. Give a percentage from 50 to below 100, such as 99.")
+    return round(percent / 100, 12) if percent > 1 else percent

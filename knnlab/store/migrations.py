@@ -57,6 +57,10 @@ def migrate(db: duckdb.DuckDBPyConnection, stored: int) -> None:
     db.begin()
     for script in (*_MIGRATIONS[stored:], *_VIEWS):
         db.execute(script)
+    if stored == 1:
+        from knnlab.store import upgrade
+
+        upgrade.fill(db)
     db.execute(f"CREATE OR REPLACE MACRO views_digest() AS '{_views_digest()}'")
     db.execute(f"UPDATE store_info SET format = {FORMAT}")
     db.commit()

@@ -49,6 +49,15 @@ class Run:
     majority: float | None
     balanced_accuracy: float
     f1: float
+    roc_auc: float | None
+    score_low: float
+    score_high: float
+    majority_label: str | None
+    majority_p: float | None
+    worst_class: str
+    worst_recall: float
+    rare_class: str
+    rare_recall: float
     groups: str | None
     equidistant: str | None
     balance: bool | None

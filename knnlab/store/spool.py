@@ -17,7 +17,7 @@ from knnlab.core import parallel, paths
 from knnlab.core.version import __version__
 from knnlab.datasets.cells import storable
 from knnlab.datasets.dataset import Dataset
-from knnlab.store import connection, faults, folders, rows, snapshots
+from knnlab.store import connection, faults, folders, rows, snapshots, upgrade
 from knnlab.store.records import Outcome
 
 #: How these tables' rows are made from a spooled run's arrays. `$labels` turns codes into text.
@@ -67,6 +67,8 @@ def ingest(db: connection.Connection, folder: Path) -> None:
         row = json.loads((folder / "run.json").read_text(encoding="utf-8"))
         if not db.execute("FROM runs WHERE uid = ?", [row["uid"]]).fetchall():
             _insert(db, folder, row)
+            if "score" not in row:  # it was spooled in format 1
+                upgrade.fill(db)
     except _DAMAGE as error:
         db.rollback()
         raise Unreadable(faults.first_line(error)) from None

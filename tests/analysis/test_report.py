@@ -48,7 +48,7 @@ def test_one_run_makes_a_report(runs, kind, suffix):
 def test_different_samples_are_paired_only_on_request(runs):
     chosen = [runs.embedding, runs.other_embedding]
     with pytest.raises(KnnlabError, match="--same-samples"):
-        report.render(chosen, ".md")
+        report.render(chosen, ".md", strict=True)
     assert "better" in markdown_texts(report.render(chosen, ".md", same_samples=True))
 
 
@@ -64,7 +64,7 @@ def test_html_is_one_file_with_its_charts(runs, tmp_path):
 def test_markdown_keeps_names_as_text(runs):
     texts = markdown_texts(report.render([runs.hostile, runs.hostile_other], ".md"))
     assert f"{runs.hostile.run_id} · {HOSTILE_NAME}" in texts
-    assert HOSTILE_NAME in texts[-1]
+    assert any(f"reference is run {runs.hostile.run_id}, {HOSTILE_NAME}" in text for text in texts)
 
 
 @pytest.mark.parametrize("text", ["1. one", "- two", "+ three", "# four", "> five", "&amp;", "~~six~~", "7)"])
@@ -78,6 +78,6 @@ def test_latex_keeps_names_as_text(runs):
     text = report.render([runs.hostile, runs.hostile_other], ".tex")
     bare = re.sub(r"\\.", "", text)
     rows = [line for line in bare.splitlines() if " & " in line]
-    assert [row.count("&") for row in rows] == [8, 8, 8]
+    assert [row.count("&") for row in rows[:4]] == [8, 8, 8, 3]
     assert not set("%$#_<>") & set("".join(rows))
     assert bare.count("{") == bare.count("}")
