@@ -32,7 +32,7 @@ def stratified(y: np.ndarray, group: np.ndarray, wanted: np.ndarray, folds: bool
         part[reserved] = 0
         order = order[np.argsort(part[order] < 0, kind="stable")]
     starts = np.searchsorted(owner, np.arange(len(sizes) + 1))
-    _fill(order, starts, label, counts / np.bincount(y)[label], sizes, wanted, part)
+    _fill(order, starts, label, counts / np.bincount(y)[label], sizes, wanted, not folds, part)
     free = np.setdiff1d(np.arange(len(sizes)), reserved)
     if not folds and not part.any() and len(free):
         part[free[sizes[free].argmin()]] = 1
@@ -42,19 +42,22 @@ def stratified(y: np.ndarray, group: np.ndarray, wanted: np.ndarray, folds: bool
 @kernel
 def _fill(
     order: np.ndarray, starts: np.ndarray, label: np.ndarray, share: np.ndarray,
-    sizes: np.ndarray, wanted: np.ndarray, part: np.ndarray,
+    sizes: np.ndarray, wanted: np.ndarray, capped: bool, part: np.ndarray,
 ) -> None:  # fmt: skip
-    """Give each group to the part where it adds least to the squared shares, of each class and of all rows."""
+    """Give each group to the part that lags most in its classes and in size. Its own size favours no part.
+
+    A full part takes no lone row, which makes the sizes exact where they can be; if `capped`, no group either.
+    """
     held, filled, n = np.zeros((len(wanted), label.max() + 1)), np.zeros(len(wanted), np.int64), wanted.sum()
     for group in order:
         if part[group] < 0:
             least = np.inf
             for each in range(len(wanted)):
-                cost = sizes[group] * (filled[each] + sizes[group] / 2) / n**2
+                cost = sizes[group] * filled[each] / n**2
                 for at in range(starts[group], starts[group + 1]):
-                    cost += share[at] * (held[each, label[at]] + share[at] / 2)
+                    cost += share[at] * held[each, label[at]]
                 cost /= wanted[each]
-                if sizes[group] == 1 and filled[each] >= wanted[each]:  # lone rows make the sizes exact
+                if (capped or sizes[group] == 1) and filled[each] + sizes[group] / 2 > wanted[each]:
                     cost += n
                 if cost < least:
                     least, part[group] = cost, each
