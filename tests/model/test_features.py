@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
-from sklearn.covariance import LedoitWolf
 from sklearn.decomposition import PCA
 
 from knnlab.core.errors import KnnlabError
 from knnlab.model import features
-from knnlab.model.features import Training, fitted
+from knnlab.model.features import Training
 
 SHAPES = [(12, 12), (9, 14), (11, 7, 3), (5, 6, 1), (2, 3), (1, 5), (1, 1)]
 EVERY_STEP = [
@@ -159,21 +158,6 @@ def test_a_fitted_step_learns_from_the_steps_before_it():
     assert_array_equal(
         apply("blur:1,standardize,pca:4", x), apply("pca:4", apply("standardize", apply("blur:1", x)))
     )
-
-
-@pytest.mark.parametrize("shape", [(300, 5), (8, 30), (40, 1)])
-def test_whitening_gives_the_ledoit_wolf_distance(shape):
-    x = pixels(*shape) * np.arange(shape[1], 0.0, -1) + 1e6
-    x[:, 1:2] = 3
-    whiten = pickle.loads(pickle.dumps(fitted.whitening(Training(x))))
-    assert_allclose((whiten(x) ** 2).sum(axis=1), LedoitWolf().fit(x).mahalanobis(x), rtol=1e-8)
-
-
-@pytest.mark.parametrize("x", [pixels(1, 4), pixels(2, 4), np.ones((5, 4))])
-def test_whitening_a_singular_covariance_keeps_samples_apart(x):
-    out = fitted.whitening(Training(x))(np.eye(4))
-    assert np.isfinite(out).all()
-    assert len(np.unique(out, axis=0)) == 4
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])

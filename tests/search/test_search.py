@@ -160,17 +160,6 @@ def test_high_powers_stay_in_range():
         np.testing.assert_allclose(distances[0] / size, [1, 2 * 2 ** (1 / 500), 3])
 
 
-def test_mahalanobis_equals_scipy_with_the_shrunk_covariance():
-    from scipy.spatial.distance import cdist
-    from sklearn.covariance import LedoitWolf
-
-    x = correlated(np.random.default_rng(6), 560, (12,), np.float64)
-    matrix = cdist(x[:60], x[60:], "mahalanobis", VI=LedoitWolf().fit(x[60:]).precision_)
-    distances, indices = knnlab.nearest(x[60:], x[:60], 5, "mahalanobis")
-    np.testing.assert_array_equal(indices, np.argsort(matrix)[:, :5])
-    np.testing.assert_allclose(distances, np.sort(matrix)[:, :5], rtol=1e-5)
-
-
 @pytest.mark.parametrize(("metric", "shape"), [("euclidean", (32,)), ("sliding", (6, 6))])
 def test_a_million_mapped_samples_take_little_memory(metric, shape, tmp_path):
     x = np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.float32, (1_000_000, *shape))

@@ -42,21 +42,21 @@ class Projection:
 def standardize(train: Training) -> Scaling:
     """A category's columns stay as they are, or a rare level would be far from everything."""
     x, levels = train.x, list(train.categories)
-    mean = _mean(x)
-    deviation = np.sqrt(sum(_over_blocks(x, mean, lambda rows: (rows * rows).sum(axis=0))) / len(x))
+    mean = mean_of(x)
+    deviation = np.sqrt(sum(over_blocks(x, mean, lambda rows: (rows * rows).sum(axis=0))) / len(x))
     mean[levels], deviation[levels] = 0, 1
     return Scaling(mean, np.where(deviation > 0, deviation, 1))
 
 
 def pca(train: Training, n: int) -> Projection:
     x = train.x
-    mean = _mean(x)
+    mean = mean_of(x)
     with parallel.one_blas_thread():
         if len(x) < len(mean):  # the samples are smaller than their covariance
             limits.need_memory(32 * len(x) * len(mean), "pca", "Use a subset, or shrink the samples.")
             axes = np.linalg.svd(flat(x[:]) - mean, full_matrices=False).Vh[:n]
         else:
-            axes = np.linalg.eigh(_covariance(x, mean)).eigenvectors.T[::-1][:n]
+            axes = np.linalg.eigh(covariance(x, mean)).eigenvectors.T[::-1][:n]
     # An axis's sign is arbitrary: make its largest entry positive.
     signs = np.sign(axes[np.arange(n), np.abs(axes).argmax(axis=1)])
     return Projection(mean, np.ascontiguousarray(axes * signs[:, None]))
@@ -72,41 +72,20 @@ def pca_shape(shape: tuple[int, ...], n: int, samples: int, **_: int) -> tuple[i
     return (n,)
 
 
-def whitening(train: Training) -> Projection:
-    """The map to vectors whose Euclidean distance is the Mahalanobis distance of the samples' covariance.
-
-    The covariance is shrunk towards a multiple of the identity, by Ledoit and Wolf's rule.
-    """
-    x = train.x
-    mean = _mean(x)
-    with parallel.one_blas_thread():
-        variances, axes = np.linalg.eigh(_covariance(x, mean))
-    average = variances.mean()
-    if average > 0:
-        variances /= average
-        fourth = sum(_over_blocks(x, mean, lambda rows: (((rows * rows).sum(axis=1) / average) ** 2).sum()))
-        noise = (fourth / len(x) - (variances**2).sum()) / len(x)
-        spread = ((variances - 1) ** 2).sum()
-        shrinkage = noise / spread if noise < spread else 1.0
-        # The rule shrinks nothing for two samples, whose covariance is singular.
-        axes /= np.sqrt(average * np.maximum((1 - shrinkage) * variances + shrinkage, 1e-12))
-    return Projection(mean, np.ascontiguousarray(axes.T))
-
-
-def _mean(x: Samples) -> np.ndarray:
+def mean_of(x: Samples) -> np.ndarray:
     """Measured from the first sample, so that a constant column's mean is exact."""
     first = x[:1].ravel().astype(np.float64)
-    return first + sum(_over_blocks(x, first, lambda rows: rows.sum(axis=0))) / len(x)
+    return first + sum(over_blocks(x, first, lambda rows: rows.sum(axis=0))) / len(x)
 
 
-def _covariance(x: Samples, mean: np.ndarray) -> np.ndarray:
+def covariance(x: Samples, mean: np.ndarray) -> np.ndarray:
     d = len(mean)
     size = 8 * d * d * (5 + parallel.threads())
     limits.need_memory(size, f"The covariance of {d:,} columns", "Use fewer columns, as pca:N gives.")
-    return sum(_over_blocks(x, mean, lambda rows: rows.T @ rows), np.zeros((d, d))) / len(x)
+    return sum(over_blocks(x, mean, lambda rows: rows.T @ rows), np.zeros((d, d))) / len(x)
 
 
-def _over_blocks(x: Samples, origin: np.ndarray, work: Callable[[np.ndarray], R]) -> Iterator[R]:
+def over_blocks(x: Samples, origin: np.ndarray, work: Callable[[np.ndarray], R]) -> Iterator[R]:
     """work(rows - origin) for each block of rows. The blocks are the same for any thread count."""
     blocks = parallel.blocks(len(x), max(1, 2**20 // len(origin)))
     return parallel.imap(lambda block: work(np.subtract(flat(x[block]), origin, order="C")), blocks)

@@ -14,8 +14,8 @@ import numpy as np
 
 from knnlab.core import arrays
 from knnlab.core.spec import Entry, Option
-from knnlab.model.features import fitted
 from knnlab.model.features.step import Step
+from knnlab.model.metrics.mahalanobis import whitening
 from knnlab.model.metrics.searchers import Blocked, Match, Searcher, Shortlisted, Tuned, pairwise
 from knnlab.search.measure import Measure
 
@@ -49,6 +49,14 @@ def _deformation(searcher: Shortlisted, query: np.ndarray, row: int) -> Match:
     return searcher.reranker.explain(query, row)
 
 
+def _warping(function: Callable, x: np.ndarray) -> Blocked:
+    return Blocked(function, x, block=min(max(2**34 // x.size // x[0].size, 8), 1024))
+
+
+def _warping_path(searcher: Any, query: np.ndarray, row: int) -> Match:
+    return _late("dtw", "match", query, searcher.x[row], **searcher.function.keywords)
+
+
 def _late(module: str, name: str, *inputs: Any, **options: Any) -> Any:
     return getattr(import_module(f"{__name__}.{module}"), name)(*inputs, **options)
 
@@ -77,9 +85,9 @@ METRICS = {
     ),
     "mahalanobis": Metric(
         Measure,
-        "Euclidean after whitening by the training covariance (Ledoit-Wolf shrinkage)",
+        "Euclidean after whitening by the training covariance, in any units (Ledoit-Wolf shrinkage)",
         search=Tuned,
-        before=Step(fitted.whitening, "Whiten", learns=True),
+        before=Step(whitening, "Whiten", learns=True),
     ),
     "correlation": Metric(
         partial(Measure, cosine=True),
@@ -111,6 +119,14 @@ METRICS = {
         partial(_late, "columnwise", "braycurtis"),
         "The sum of absolute differences, over the sum of absolute sums",
         search=Blocked,
+        unscaled=True,
+    ),
+    "dtw": Metric(
+        partial(_late, "dtw", "search"),
+        "Dynamic time warping of series, within W% of their length",
+        Option("w", 10, 0, 100),
+        search=_warping,
+        explain=_warping_path,
         unscaled=True,
     ),
     "sliding": Metric(

@@ -5,7 +5,7 @@ are thus added in the columns' order, in float64, on any machine.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba.extending import intrinsic
@@ -13,21 +13,14 @@ from numpy import ndarray
 
 from knnlab.core import arrays, limits, parallel
 from knnlab.core.jit import kernel
-from knnlab.model.metrics import heaps
+from knnlab.model.metrics import heaps, lanes
+from knnlab.model.metrics.heaps import Tile
+from knnlab.model.metrics.lanes import LANES, absolute, filled, least, load, most, store
 from knnlab.search.measure import Folds, Neighbors
 
 _TILE_BYTES = 2**18  # stays in a core's own cache
+_HUGE = 1e200  # its square lifts any positive number above 1
 _FARTHEST = limits.MAX_MAGNITUDE
-
-
-class _Tile(NamedTuple):
-    """Where a kernel puts the distances from a block of queries to a tile of references."""
-
-    first: int  #: the index of its first reference
-    folds: ndarray  #: of its references
-    own: ndarray  #: each query's fold
-    distances: ndarray
-    indices: ndarray
 
 
 def hamming(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
@@ -56,12 +49,17 @@ def _scan(
     compare: Callable, code: Callable, x: ndarray, queries: ndarray, k: int, folds: Folds | None
 ) -> Neighbors:
     x, asked = arrays.flat(x), np.require(code(arrays.flat(queries)), requirements=["C", "W"])
-    lists, (theirs, own) = heaps.empty(len(asked), k), heaps.fold_numbers(folds, len(asked), len(x))
+    lists = heaps.Lists(len(asked), len(x), k, folds)
     step = 256 // asked.itemsize  # the bytes that one pass of a vector loop takes
     width = min(max(_TILE_BYTES // asked[0].nbytes // step, 1) * step, 1024)
     for rows in parallel.blocks(len(x), width):
-        compare(asked, code(x[rows]).T.copy(), _Tile(rows.start, theirs[rows], own, *lists))
-    return heaps.in_order(*lists)
+        part = code(x[rows])
+        compare(
+            asked,
+            lanes.panels(part) if compare in (_canberra, _braycurtis) else part.T.copy(),
+            lists.tile(rows),
+        )
+    return lists.in_order()
 
 
 def _narrowest(x: ndarray) -> np.dtype:
@@ -84,7 +82,7 @@ def _bits(rows: ndarray) -> ndarray:
 
 
 @kernel
-def _hamming(queries: ndarray, columns: ndarray, tile: _Tile) -> None:
+def _hamming(queries: ndarray, columns: ndarray, tile: Tile) -> None:
     """Counts in bytes, which fill the lanes best, and adds them up before they can overflow."""
     d, n = columns.shape
     counts, row = np.empty(n, np.uint8), np.empty(n, np.int32)
@@ -113,7 +111,7 @@ def _ones(_: Any, word: Any) -> Any:
 
 
 @kernel
-def _jaccard(queries: ndarray, columns: ndarray, tile: _Tile) -> None:
+def _jaccard(queries: ndarray, columns: ndarray, tile: Tile) -> None:
     d, n = columns.shape
     differing, either, row = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n)
     for i in range(len(queries)):
@@ -129,47 +127,37 @@ def _jaccard(queries: ndarray, columns: ndarray, tile: _Tile) -> None:
 
 
 @kernel
-def _canberra(queries: ndarray, columns: ndarray, tile: _Tile) -> None:
-    d, n = columns.shape
-    row = np.empty(n)
+def _canberra(queries: ndarray, panels: ndarray, tile: Tile) -> None:
+    d, row = queries.shape[1], np.empty(len(panels) * LANES)
     for i in range(len(queries)):
-        row[:] = 0
-        for c in range(d):
-            q = queries[i, c]
-            if q == 0:
-                for j in range(n):
-                    row[j] += columns[c, j] != 0
-            else:
-                for j in range(n):
-                    row[j] += abs(q - columns[c, j]) / (abs(q) + abs(columns[c, j]))
-        _keep(row, i, tile)
+        for panel in range(len(panels)):
+            total = filled(0.0)
+            for c in range(d):
+                q, theirs = queries[i, c], load(panels, (panel * d + c) * LANES)
+                if q == 0:  # the term is 1, or 0 where both are
+                    total = total + least(absolute(theirs) * _HUGE * _HUGE, 1.0)
+                else:
+                    total = total + absolute(theirs - q) / (absolute(theirs) + abs(q))
+            store(row, panel * LANES, total)
+        _keep(row[: len(tile.folds)], i, tile)
 
 
 @kernel
-def _braycurtis(queries: ndarray, columns: ndarray, tile: _Tile) -> None:
-    d, n = columns.shape
-    row, sums = np.empty(n), np.empty(n)
+def _braycurtis(queries: ndarray, panels: ndarray, tile: Tile) -> None:
+    d, row = queries.shape[1], np.empty(len(panels) * LANES)
     for i in range(len(queries)):
-        row[:], sums[:] = 0, 0
-        for c in range(0, d - 3, 4):
-            q = queries[i, c], queries[i, c + 1], queries[i, c + 2], queries[i, c + 3]
-            for j in range(n):
-                above, below = row[j], sums[j]
-                for step in range(4):
-                    above += abs(q[step] - columns[c + step, j])
-                    below += abs(q[step] + columns[c + step, j])
-                row[j], sums[j] = above, below
-        for c in range(d - d % 4, d):
-            for j in range(n):
-                row[j] += abs(queries[i, c] - columns[c, j])
-                sums[j] += abs(queries[i, c] + columns[c, j])
-        for j in range(n):
-            row[j] = min(row[j] / sums[j], _FARTHEST) if row[j] else 0.0
-        _keep(row, i, tile)
+        for panel in range(len(panels)):
+            differences = sums = filled(0.0)
+            for c in range(d):
+                q, theirs = queries[i, c], load(panels, (panel * d + c) * LANES)
+                differences, sums = differences + absolute(theirs - q), sums + absolute(theirs + q)
+            # 0 / 0 is not above 0, and so becomes 0.
+            store(row, panel * LANES, least(most(differences / sums, 0.0), _FARTHEST))
+        _keep(row[: len(tile.folds)], i, tile)
 
 
 @kernel
-def _keep(row: ndarray, i: int, tile: _Tile) -> None:
+def _keep(row: ndarray, i: int, tile: Tile) -> None:
     """References come in order, so one that only equals the farthest listed is not nearer."""
     distances, indices, folds, own = tile.distances[i], tile.indices[i], tile.folds, tile.own[i]
     top = distances[0]

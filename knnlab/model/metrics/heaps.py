@@ -1,5 +1,7 @@
 """Each query's nearest samples so far, as a heap with the largest (distance, index) on top."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import ndarray
 
@@ -7,19 +9,27 @@ from knnlab.core.jit import kernel
 from knnlab.search.measure import Folds, Neighbors
 
 
-def empty(m: int, k: int) -> tuple[ndarray, ndarray]:
-    return np.full((m, k), np.inf), np.full((m, k), np.iinfo(np.int64).max)
+class Tile(NamedTuple):
+    """What a kernel needs in order to offer some consecutive references to every query."""
+
+    first: int  #: the index of the first of them
+    folds: ndarray  #: theirs
+    own: ndarray  #: each query's fold
+    distances: ndarray  #: (m, k)
+    indices: ndarray
 
 
-def fold_numbers(folds: Folds | None, m: int, n: int) -> tuple[ndarray, ndarray]:
-    """The folds of the references and of the queries. Without any, no query shares a reference's."""
-    references, queries = folds or (np.zeros(n), np.ones(m))
-    return np.array(references, np.int32), np.array(queries, np.int32)
+class Lists:
+    def __init__(self, m: int, n: int, k: int, folds: Folds | None) -> None:
+        self.distances, self.indices = np.full((m, k), np.inf), np.full((m, k), n, np.int64)
+        self.folds, self.own = (np.array(part, np.int32) for part in folds or (np.zeros(n), np.ones(m)))
 
+    def tile(self, rows: slice) -> Tile:
+        return Tile(rows.start, self.folds[rows], self.own, self.distances, self.indices)
 
-def in_order(distances: ndarray, indices: ndarray) -> Neighbors:
-    _sort(distances, indices)
-    return Neighbors(distances, indices)
+    def in_order(self) -> Neighbors:
+        _sort(self.distances, self.indices)
+        return Neighbors(self.distances, self.indices)
 
 
 @kernel

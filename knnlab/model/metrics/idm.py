@@ -35,7 +35,8 @@ class Idm:
         cell = max(cell or round(max(train.shape[1:3]) / _CELLS), 1)
         self.train, self.shortlist, self.context, self.cell = train, shortlist, context, cell
         self.embed = embedding(train)
-        self.handicaps = crowding(self.embed(train)) ** hubs if hubs else np.ones(len(train))
+        self.vectors = self.embed(train)
+        self.handicaps = crowding(self.vectors) ** hubs if hubs else np.ones(len(train))
         channels, rows, columns = edges(train[:1], cell).shape[1:]
         self.grid = rows, columns
         # How many cells past the grid a move, with its interpolation, or the context reaches.

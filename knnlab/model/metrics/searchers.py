@@ -143,6 +143,7 @@ class Reranker(Protocol):
     """A distance to the training samples that it was built on, which is too slow for every pair."""
 
     shortlist: int  #: how many candidates to re-rank
+    vectors: np.ndarray  #: the training samples, embedded
 
     def embed(self, samples: np.ndarray) -> np.ndarray:
         """(n, d) vectors. A query's candidates are its Euclidean neighbours among them."""
@@ -156,7 +157,7 @@ class Shortlisted:
 
     def __init__(self, function: Callable[[np.ndarray], Any], x: np.ndarray) -> None:
         self.x, self.reranker = x, function(x)
-        self.candidates = Tuned(Measure, self.reranker.embed(x))
+        self.candidates = Tuned(Measure, self.reranker.vectors)
 
     def prepare(self, k: int) -> None:
         self.candidates.prepare(min(max(self.reranker.shortlist, k), len(self.x)))

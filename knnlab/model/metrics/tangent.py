@@ -21,6 +21,7 @@ class Tangent:
     def __init__(self, train: ndarray, shortlist: int, sigma: float, penalty: float) -> None:
         self.train, self.shortlist, self.sigma, self.penalty = train, shortlist, sigma, float(penalty)
         self.embed = embedding(train)
+        self.vectors = self.embed(train)
 
     def distances(self, queries: ndarray, candidates: ndarray) -> ndarray:
         out = np.empty(candidates.shape)
