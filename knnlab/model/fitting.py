@@ -155,7 +155,9 @@ def cross_validate(
     if not refits(pipeline, train, count):
         model = Model(pipeline, train, scheduler)
         return model.poll(arrays.take(train.x, asked), k, Folds(fold, fold[asked]))
-    limits.at_most(count, limits.MAX_FITTED_FOLDS, "folds, each fitted again,", "Use --cv 10.")
+    limits.at_most(
+        count, limits.MAX_FITTED_FOLDS, "folds, each fitted again,", "Use --cv 10, or --features none."
+    )
     polls, places = [], []
     with progress.task("Folds", count) as advance:
         for number in np.unique(fold[asked]):

@@ -7,7 +7,7 @@ import numpy as np
 from knnlab.core import arrays, limits
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets import Dataset
-from knnlab.model.encoding import WIDEST
+from knnlab.model.encoding import WIDEST, has_gaps
 from knnlab.model.features import Training
 from knnlab.model.fitting import check_k
 from knnlab.runs.settings import AUTO_MAX_K, DEFAULT_MAX_K, Settings
@@ -87,12 +87,11 @@ def needs_scaling(data: Dataset, train: np.ndarray, settings: Settings) -> bool:
         return False
     if data.categories:
         return True
-    columns = (column[np.isfinite(column)] for column in data.train.x[train].T)
-    spreads = [
-        column.std(dtype=np.float64) for column in columns if len(column) and column.min() < column.max()
-    ]
+    x = arrays.take(data.train.x, train)
+    varying = np.fmin.reduce(x) < np.fmax.reduce(x)
+    spreads = (np.nanstd if has_gaps(x) else np.std)(x[:, varying], axis=0, dtype=np.float64)
     fold = 100 if data.train.x.shape[1] > 100 else 10  # which spares series and embeddings
-    return bool(spreads and max(spreads) > fold * min(spreads))
+    return bool(varying.any() and spreads.max() > fold * spreads.min())
 
 
 def _encoded_shape(data: Dataset) -> tuple[int, ...]:

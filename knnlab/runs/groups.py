@@ -8,6 +8,7 @@ from knnlab.core import arrays
 from knnlab.datasets import Dataset
 
 _FALL = 10  # repeats are copies if shuffling the columns leaves fewer than one in this many
+_MEASURED = 100  # different values in a column, before it can pass for a measurement
 _MANY = 10  # of one row, before it can pass for the blank row
 
 
@@ -60,15 +61,20 @@ def _blank_rows(parts: list[np.ndarray], kind: np.ndarray) -> np.ndarray:
 
 
 def _chance_explains(parts: list[np.ndarray], copies: int, blank: np.ndarray) -> bool:
-    """Whether rows repeat nearly as often once each column is shuffled on its own."""
+    """Whether rows repeat nearly as often once each column is shuffled on its own.
+
+    It does not, however few the columns, if two of them each tell all the different rows apart.
+    """
     random, n = np.random.RandomState(0), len(blank)
     kind, still_blank = np.zeros(n, np.int64), np.full(n, blank.any())
+    telling = 0
     for at in random.permutation(parts[0].shape[1]):
         column = _column(parts, at)
         shuffled = random.permutation(np.sort(column))  # sorted first, so that the rows' order cannot matter
         still_blank &= shuffled == column[blank.argmax()]
         kind = np.unique(kind * n + shuffled, return_inverse=True)[1]
-        if _FALL * (n - kind.max() - 1) < copies:  # more columns can only part more rows
+        telling += column.max() + 1 >= max(n - copies - blank.sum(), _MEASURED)
+        if telling == 2 or _FALL * (n - kind.max() - 1) < copies:  # more columns can only part more rows
             return False
     others = kind[~still_blank]
     return _FALL * (len(others) - len(np.unique(others))) >= copies

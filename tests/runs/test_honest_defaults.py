@@ -95,11 +95,11 @@ def test_k_auto_is_not_misled_by_copies_and_looks_far_enough(rng):
     assert knnlab.run(table(x, y), k="auto", max_k=7).k <= 7
 
 
-@pytest.mark.parametrize("evenly", [True, False])
-def test_oversampled_noise_is_no_better_than_chance(rng, evenly):
-    rare = rng.normal(size=(20, 8))[np.arange(1000) % 20 if evenly else rng.integers(20, size=1000)]
+@pytest.mark.parametrize(("evenly", "d"), [(True, 8), (False, 8), (False, 2)])
+def test_oversampled_noise_is_no_better_than_chance(rng, evenly, d):
+    rare = rng.normal(size=(20, d))[np.arange(1000) % 20 if evenly else rng.integers(20, size=1000)]
     run = knnlab.run(
-        table(np.r_[rare, rng.normal(size=(1000, 8))], np.repeat(["rare", "usual"], 1000)), cv=10
+        table(np.r_[rare, rng.normal(size=(1000, d))], np.repeat(["rare", "usual"], 1000)), cv=10
     )
     assert run.accuracy < 0.56
     assert knnlab.sql("from neighbors where distance = 0").empty
