@@ -5,7 +5,7 @@ Readers import their libraries when called, so that a run pays only for the form
 
 from knnlab.datasets.builtin import BUILTIN, Unavailable
 from knnlab.datasets.dataset import Column, Dataset, Split
-from knnlab.datasets.formats import FORMATS
+from knnlab.datasets.formats import FORMATS, located
 from knnlab.datasets.inputs import Inputs, load_inputs
 from knnlab.datasets.labelled import load
 from knnlab.datasets.outside_predictions import Predictions, load_predictions
@@ -27,4 +27,5 @@ __all__ = [
     "load",
     "load_inputs",
     "load_predictions",
+    "located",
 ]

@@ -16,14 +16,11 @@ FILES = (
 
 
 class Unavailable(KnnlabError):
-    """A built-in data set is not on disk and cannot be downloaded."""
+    """A built-in data set is damaged, or is not on disk and cannot be downloaded."""
 
 
 @dataclass(frozen=True)
 class Builtin:
-    title: str
-    credit: str
-    licence: str
     mirrors: tuple[str, ...] = ()
     md5: tuple[str, ...] = ()  #: the publisher's sums of FILES
     class_names: tuple[str, ...] = ()
@@ -31,9 +28,6 @@ class Builtin:
 
 BUILTIN = {
     "mnist": Builtin(
-        "MNIST handwritten digits",
-        "Yann LeCun, Corinna Cortes and Christopher J. C. Burges",
-        "CC BY-SA 3.0",
         (
             "https://ossci-datasets.s3.amazonaws.com/mnist/",
             "https://storage.googleapis.com/cvdf-datasets/mnist/",
@@ -46,9 +40,6 @@ BUILTIN = {
         ),
     ),
     "fashion-mnist": Builtin(
-        "Fashion-MNIST clothing images",
-        "Han Xiao, Kashif Rasul and Roland Vollgraf (Zalando Research)",
-        "MIT",
         (
             "https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion/",
             "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",
@@ -73,9 +64,6 @@ BUILTIN = {
         ),
     ),
     "kmnist": Builtin(
-        "Kuzushiji-MNIST cursive Japanese characters",
-        "Tarin Clanuwat and others (Center for Open Data in the Humanities)",
-        "CC BY-SA 4.0",
         ("http://codh.rois.ac.jp/kmnist/dataset/kmnist/",),
         (
             "bdb82020997e1d708af4cf47b453dcf7",
@@ -84,11 +72,7 @@ BUILTIN = {
             "7320c461ea6c1c855c0b718fb2a4b134",
         ),
     ),
-    "digits": Builtin(
-        "Handwritten digits of 8 x 8 pixels, bundled with scikit-learn",
-        "Ethem Alpaydin and Cenk Kaynak (UCI Machine Learning Repository)",
-        "UCI's terms",
-    ),
+    "digits": Builtin(),
 }
 
 
@@ -109,7 +93,14 @@ def read(name: str, request: Request) -> Contents:
                 f"{name} is not on disk and could not be downloaded ({error}). Put {', '.join(missing)} in "
                 f"{folder}, or set KNNLAB_DATA or KNNLAB_MIRROR."
             ) from error
-    return replace(idx.read(folder, request), class_names=info.class_names)
+    try:
+        found = idx.read(folder, request)
+    except KnnlabError as error:
+        raise Unavailable(
+            f"{error} It is in {folder}: delete it there, and it is downloaded again."
+        ) from error
+    assert isinstance(found.train, Part)
+    return replace(found, train=replace(found.train, class_names=info.class_names))
 
 
 def _digits() -> Contents:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -60,19 +59,8 @@ def typed(table: Table, name: str) -> Text:
     column = table.columns[table.names.index(name)]
     if isinstance(column, Text) or not table.as_typed:
         return cells.text_of(column)
-    if (
-        name not in table.coded
-        and not cells.has_fractions(column)
-        and not (abs(column) >= np.float64(2**53)).any()
-    ):
-        return cells.text_of(column)
     [text] = table.as_typed([name])
     return text.respelt("" if value in cells.MISSING else value for value in text.values)
-
-
-def ids(table: Table, name: str) -> np.ndarray:
-    """A column's text, exactly as the file spells it."""
-    return typed(replace(table, coded=frozenset([name])), name).array()
 
 
 def samples(
@@ -86,6 +74,8 @@ def samples(
     levels = {}
     for at in sorted(categories):
         text = _levels(typed(table, names[at]), request.like.levels[at] if request.like else ())
+        if not request.like:
+            [text] = labels.merged([text], f"column {names[at]!r}", request.notes)
         levels[at] = tuple(sorted(text.values))
         values[names[at]] = places(text.values, levels[at])[text.rows]
     check_fits(what, 2 * len(names) * max(column.nbytes for column in values.values()))
@@ -127,7 +117,7 @@ def _numbers(table: Table, columns: roles.Columns, what: str, request: Request) 
             values[name] = days
             del texts[name]
     mark = "."
-    if any("," in value for text in texts.values() for value in text.values):
+    if table.grouped or any("," in value for text in texts.values() for value in text.values):
         # Beside decimal commas, what was parsed as 1.2 may have been written 1.200.
         pointed = [
             name
@@ -137,8 +127,9 @@ def _numbers(table: Table, columns: roles.Columns, what: str, request: Request) 
         if table.as_typed and pointed:
             texts |= dict(zip(pointed, table.as_typed(pointed)))
         mark = numerals.decimal_mark(texts.values(), table.usual_mark, what)
-        role = "decimal marks" if mark == "," else "thousands separators"
-        request.notes.append(f"Commas in the numbers of {what} were read as {role}.")
+        request.notes.append(
+            f"The numbers of {what} were read with a decimal {'comma' if mark == ',' else 'point'}."
+        )
     fix = "Correct or empty that cell" + (
         "." if request.like else ", or name the column with --category or --drop."
     )

@@ -39,6 +39,7 @@ class Request:
     category: Sequence[str] = ()
     group: str | None = None
     shape: tuple[int, ...] | None = None  #: --image-shape, or the training samples' shape
+    photos: bool = False  #: with `shape`: pictures are cut to it, not stretched
     like: Training | None = None  #: None while the training samples themselves are read
     prepare: Callable[["Image"], np.ndarray] | None = None  #: makes a sample of a picture
     notes: list[str] = field(default_factory=list)
@@ -60,6 +61,7 @@ class Part:
     ids: np.ndarray | None = None
     group_column: str | None = None
     groups: Text | None = None
+    class_names: tuple[str, ...] = ()  #: what the labels 0, 1, ... stand for
 
 
 @dataclass(frozen=True)
@@ -70,13 +72,13 @@ class Table:
     columns: list[Cells]  #: (n, ...) for lists and images
     likely_label: str | None = None  #: where the format keeps the label
     as_typed: Callable[[list[str]], list[Text]] | None = None  #: columns again, as the file spells them
-    coded: frozenset[str] = frozenset()  #: columns of numbers that are spelt like codes
     usual_mark: str | None = "."  #: the decimal mark where 1,200 could be read both ways, if one is likely
+    grouped: bool = False  #: what was parsed as 1.2 may be 1.200, with a point between the thousands
     form: Form | None = None  #: of a column of images
+    class_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  #: by column
 
 
 @dataclass(frozen=True)
 class Contents:
-    train: Part
-    test: Part | None = None
-    class_names: tuple[str, ...] = ()  #: what the labels 0, 1, ... stand for
+    train: Part | Table
+    test: Part | Table | None = None

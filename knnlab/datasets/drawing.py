@@ -1,16 +1,14 @@
 """Make a photo or drawing look like the training images, where those are light figures on black."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from knnlab.datasets import pictures
-
 if TYPE_CHECKING:
-    from PIL.Image import Image
+    pass
 
 _WORKING_SIZE = 640
+_LEAST_PAGE = 64  # pixels; a smaller picture is a cut-out figure, whose strokes may reach its edges
 _FAINT = 0.25  # of the strongest ink; anything fainter is paper
 _LEAST_CONTRAST = 20  # of 255
 _SPECK = 0.05  # of the largest blot's area
@@ -41,20 +39,14 @@ def style_of(x: np.ndarray) -> Style | None:
     return Style((x.shape[1], x.shape[2]), round(float(np.median(boxes))), _centre(x.mean(axis=0)), strict)
 
 
-def grey(image: "Image") -> np.ndarray:
-    """The picture's grey levels, with what is transparent in the shade that shows the ink."""
-    shades = [
-        np.asarray(pictures.plain(image, "L", shade))
-        for shade in ("white", "black")[: 1 + image.has_transparency_data]
-    ]
-    return max(shades, key=np.ptp)
-
-
 def is_light(pixels: np.ndarray) -> bool:
     """Whether the background, judged at the border, is on the light side."""
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     low, high = (int(pixels.min()), int(pixels.max())) if np.ptp(pixels) else (0, 255)
-    return bool(np.median(border) > (low + high) / 2)
+    light = np.mean(pixels > (low + high) / 2)
+    # A sheet with the desk all round it is dark at the border, but no figure fills most of a large picture.
+    sheet = light > 0.6 and min(pixels.shape) >= _LEAST_PAGE
+    return bool(sheet or np.median(border) > (low + high) / 2)
 
 
 def framed(pixels: np.ndarray, style: Style) -> np.ndarray:
@@ -79,12 +71,16 @@ def _ink(pixels: np.ndarray) -> np.ndarray | None:
     from PIL import Image
     from scipy import ndimage
 
-    image = Image.fromarray(255 - pixels if is_light(pixels) else pixels)
+    image = Image.fromarray(pixels)
     image.thumbnail((_WORKING_SIZE, _WORKING_SIZE))
+    shades = np.asarray(image)
+    shades = 255 - shades if is_light(shades) else shades
     # The top-hat keeps what is narrower than its window, and so removes shadows and tinted paper.
-    ink = ndimage.white_tophat(np.asarray(image), max(image.size) // 2 | 1, mode="nearest").astype(np.float32)
+    ink = ndimage.white_tophat(shades, max(image.size) // 2 | 1, mode="nearest").astype(np.float32)
     if ink.max() < _LEAST_CONTRAST:
         return None
+    if min(ink.shape) >= _LEAST_PAGE:
+        ink = paper.cleared(ink, _LEAST_CONTRAST)
     blots, _ = ndimage.label(ink > _FAINT * ink.max(), np.ones((3, 3)))
     areas = np.bincount(blots.ravel())
     areas[0] = 0

@@ -36,7 +36,7 @@ def load_inputs(source: Any, like: Dataset, *, label: str | None = None) -> Inpu
     request = Request(labelled=False, label=label, shape=shape, like=training)
     name = formats.name_of(source)
     if len(shape) > 1:
-        request = replace(request, prepare=_preparer(like.train.x, request.notes))
+        request = replace(request, prepare=_preparer(like.train.x, like.form == "photos", request.notes))
     if (image := _as_picture(source, shape)) is not None:
         name = "the picture"
         with reading("The picture", "an image"):
@@ -48,12 +48,12 @@ def load_inputs(source: Any, like: Dataset, *, label: str | None = None) -> Inpu
         part = Part(x[None])
     else:
         found = formats.read(source, request)
-        part = found.test or found.train
+        raw = found.test or found.train
         if found.test:
             request.notes.append(f"The samples are the test split of {name}.")
-        if _is_one_sample(part.x, shape):
-            part = Part(np.asanyarray(part.x)[None])
-        part = formats.as_part(part, name, request)
+        if isinstance(raw, Part) and _is_one_sample(raw.x, shape):
+            raw = Part(np.asanyarray(raw.x)[None])
+        part = formats.as_part(raw, name, request)
     part = shapes.checked(part, name, request)
     if not like.levels:
         request.notes.extend(shapes.range_notes(like.train.x, part.x))
@@ -91,7 +91,7 @@ def _as_picture(source: Any, shape: tuple[int, ...]) -> "Image | None":
     return Image.fromarray(source)
 
 
-def _preparer(train: np.ndarray, notes: list[str]) -> Callable[["Image"], np.ndarray]:
+def _preparer(train: np.ndarray, photos: bool, notes: list[str]) -> Callable[["Image"], np.ndarray]:
     """A function that makes a picture into a sample like those in `train`."""
     shape = train.shape[1:]
 
@@ -103,10 +103,14 @@ def _preparer(train: np.ndarray, notes: list[str]) -> Callable[["Image"], np.nda
         return low, high, drawing.style_of((examples - low) / ((high - low) or 1))
 
     def prepare(image: "Image") -> np.ndarray:
+        if photos:
+            return pictures.middle(
+                image, shape, "RGB" if len(shape) == 3 else "L" if train.dtype == np.uint8 else "F"
+            )
         low, high, style = look()
         if pictures.kind(image) == "F" and train.dtype != np.uint8 and image.size[::-1] == shape:
             return pictures.pixels(image, shape, "F")
-        x = drawing.grey(image) if style else np.empty(0)
+        x = np.asarray(pictures.plain(image, "L")) if style else np.empty(0)
         if style and (style.strict or drawing.is_light(x)):
             if x.shape != shape or drawing.is_light(x):
                 x = drawing.framed(x, style)

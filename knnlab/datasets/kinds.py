@@ -95,8 +95,12 @@ def _guess(name: str, column: Cells, labels: Text) -> tuple[Kind, str]:
         if roles.is_person(name) or values >= _GROUPS_TO_TELL:
             return "group", IDS
         return "category", "an id with few values"
-    if not isinstance(column, Text) or numerals.are_numbers(column):
+    if not isinstance(column, Text):
+        return ("left out", "dates") if roles.are_day_numbers(name, column) else ("number", "")
+    if numerals.are_numbers(column):
         return "number", ""
+    if len(column.values) == 1 and len(column) >= roles.ROWS_TO_TELL:
+        return "left out", "one value"
     if not column.declared and roles.are_dates(column):
         return "left out", "dates"
     return ("left out", "free text") if roles.is_free(column) else ("category", "")

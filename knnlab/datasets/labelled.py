@@ -10,9 +10,9 @@ from knnlab.core import arrays, limits
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets import cells, columns, formats, labels, roles, shapes
 from knnlab.datasets.cells import Text
-from knnlab.datasets.contents import Part, Request, Training
+from knnlab.datasets.contents import Part, Request, Table, Training
 from knnlab.datasets.dataset import Dataset, Split
-from knnlab.datasets.refusals import listing
+from knnlab.datasets.refusals import unlabelled
 
 
 def load(
@@ -43,27 +43,29 @@ def load(
     )
     name = test_name = formats.name_of(source)
     found = formats.read(source, request)
-    if not found.train.decided:
-        _refuse_column_choices(name, request, has_test=test is not None)
-    train = shapes.checked(found.train, name, request, "Correct --image-shape or leave it out.")
+    train = formats.as_part(found.train, name, request)
+    train = shapes.checked(train, name, request, "Correct --image-shape or leave it out.")
     if by_row:
         train = replace(train, groups=_groups_given(group, len(train.x)))
-    request = replace(request, shape=train.x.shape[1:], like=_training(train))
-    held, class_names = found.test, found.class_names
+    request = replace(request, shape=train.x.shape[1:], photos=train.form == "photos", like=_training(train))
+    held = found.test
     if test is not None:
         test_name = formats.name_of(test)
         other = formats.read(test, request)
-        held, class_names = other.test or other.train, class_names or other.class_names
+        held = other.test or other.train
         if other.test:
             request.notes.append(f"The test samples are the test split of {test_name}.")
+    what = f"{test_name} (test)"
+    later = held and shapes.checked(formats.as_part(held, test_name, request), what, request)
+    if not train.decided:  # --label may be meant for a test table
+        _refuse_column_choices(name, request, label_used=train.form == "series" or isinstance(held, Table))
+    class_names = train.class_names or (later.class_names if later else ())
     parts = [_with_labels(train, name, class_names, request)]
-    if held:
-        what = f"{test_name} (test)"
-        held = shapes.checked(formats.as_part(held, test_name, request), what, request)
-        if _is_labelled(held, parts[0].labels, what):
-            parts.append(_with_labels(held, what, class_names, request))
+    if later:
+        if _is_labelled(later, parts[0].labels, what):
+            parts.append(_with_labels(later, what, class_names, request))
         else:
-            request.notes.append(f"The test samples of {test_name} have no labels, so they are not used.")
+            request.notes.append(unlabelled(test_name))
     classes, ys = _classes([part.labels for part in parts], class_names, request)
     levels = {
         at: tuple(sorted({level for part in parts for level in part.levels[at]})) for at in train.levels
@@ -95,9 +97,9 @@ def _listed(names: Iterable[str] | None) -> list[str]:
     ]
 
 
-def _refuse_column_choices(name: str, request: Request, has_test: bool) -> None:
+def _refuse_column_choices(name: str, request: Request, label_used: bool) -> None:
     given = {
-        "--label": request.label is not None and not has_test,  # it may be meant for the test table
+        "--label": request.label is not None and not label_used,
         "--drop": request.drop,
         "--keep": request.keep,
         "--category": request.category,
@@ -156,9 +158,7 @@ def _classes(
     texts: list[Text], names: Sequence[str], request: Request
 ) -> tuple[tuple[str, ...], list[np.ndarray]]:
     """Number the classes of all the parts together."""
-    if usual := labels.variants(texts):
-        request.notes.append(f"The labels {listing(usual)} were read as {listing(usual.values())}.")
-        texts = [text.respelt(usual.get(value, value) for value in text.values) for text in texts]
+    texts = labels.merged(texts, "the labels", request.notes)
     classes = labels.ordered((value for text in texts for value in text.values), names)
     limits.at_most(len(classes), limits.MAX_CLASSES, "classes", "Check which column is the label.")
     return classes, [columns.places(text.values, classes)[text.rows] for text in texts]

@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -12,7 +13,7 @@ import numpy as np
 from knnlab.core import limits
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets.cells import NUMBER, Text, spell, text_of
-from knnlab.datasets.refusals import reading
+from knnlab.datasets.refusals import listing, reading
 
 _RARER = 5  # a spelling this many times rarer than another is a slip
 
@@ -49,12 +50,12 @@ def apart(values: Sequence[str]) -> list[str]:
 
 
 def loosely(text: str) -> str:
-    """Without letter case and a last full stop. The case of a single letter counts."""
-    bare = text.rstrip(".") or text
+    """Without letter case, full-width forms and a last full stop. The case of a single letter counts."""
+    bare = unicodedata.normalize("NFKC", text).rstrip(".") or text
     return bare.casefold() if len(bare) > 1 else bare
 
 
-def variants(files: Sequence[Text]) -> dict[str, str]:
+def _variants(files: Sequence[Text]) -> dict[str, str]:
     """The usual spelling of each label that is a rare spelling of it, or another file's."""
     counts = [Counter(dict(zip(labels.values, labels.counts.tolist()))) for labels in files]
     usual: dict[str, list[str]] = defaultdict(list)
@@ -69,6 +70,14 @@ def variants(files: Sequence[Text]) -> dict[str, str]:
         else:
             found[text] = other
     return found
+
+
+def merged(files: Sequence[Text], what: str, notes: list[str]) -> list[Text]:
+    """Rare spellings, and those of another file, take the usual one."""
+    usual = _variants(files)
+    if usual:
+        notes.append(f"In {what}, {listing(usual)} counted as {listing(usual.values())}.")
+    return [text.respelt(usual.get(value, value) for value in text.values) for text in files]
 
 
 def check_classes(labels: Text, what: str) -> None:

@@ -37,7 +37,11 @@ def matched(table: Table, like: Training, what: str, request: Request, *, explic
             raise KnnlabError(
                 f"{what} has {len(names):,} feature columns, not {size:,}. Give the training columns."
             )
-    part = Part(whole) if whole is not None else columns.samples(table, names, like.levels, what, request)
+    part = (
+        Part(whole, form=table.form)
+        if whole is not None
+        else columns.samples(table, names, like.levels, what, request)
+    )
     if request.labelled:
         if label is not None:
             request.notes.append(f"The label is column {label!r}.")
@@ -49,8 +53,9 @@ def matched(table: Table, like: Training, what: str, request: Request, *, explic
         part,
         columns=tuple(names) or None,
         labels=tables.labels_of(table, label, what) if label is not None and request.labelled else None,
+        class_names=table.class_names.get(label or "", ()),
         id_column=id_column,
-        ids=None if id_column is None else columns.ids(table, id_column),
+        ids=None if id_column is None else columns.typed(table, id_column).array(),
         groups=None if group is None else columns.typed(table, group),
     )
 

@@ -26,7 +26,10 @@ _DIGITS = {
     mark: re.compile(rf"([1-9]\d{{0,2}}([{other}' ]\d\d)*([{other}' ]\d{{3}})+|\d*)([{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
-_PLAIN_SIGNS = str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
+_PLAIN_SIGNS = str.maketrans("−–\u00a0\u202f\u2009’", "--   '") | {
+    wide: wide - 0xFEE0
+    for wide in range(0xFF01, 0xFF5F)  # full-width forms
+}
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?")
 _LOOKED_AT = 200  # values, to spare a column of names from being parsed whole
 _FEW_SLIPS = 0.05  # of a column's rows

@@ -31,10 +31,11 @@ def load_predictions(source: Any, classes: Sequence[str] = (), id_column: str | 
     for the classes of a built-in set that names them. `id_column` is the data's own.
     """
     what = formats.name_of(source)
-    found = formats.read_raw(source, Request(labelled=False))
-    values, ids = found, None
+    found = formats.read(source, Request(labelled=False)).train
+    ids = None
     if not isinstance(found, Table):
-        values, id_column = found.train.x, None
+        values: Any = found.x
+        id_column = None
     elif found.names == ["0"]:
         lone = columns.typed(found, "0")
         if start := _first_row(lone, classes):
@@ -43,7 +44,7 @@ def load_predictions(source: Any, classes: Sequence[str] = (), id_column: str | 
     else:
         name, id_column = _columns(columns.by_name(found, what), id_column, what)
         values = tables.labels_of(found, name, what)
-        ids = None if id_column is None else columns.ids(found, id_column)
+        ids = None if id_column is None else columns.typed(found, id_column).array()
     named = any(tuple(classes) == info.class_names for info in builtin.BUILTIN.values())
     text = labels.spelt(values, what, classes if named else ())
     if not len(text):

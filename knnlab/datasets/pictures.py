@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +18,17 @@ Picture = tuple[str, Callable[[], IO[bytes]]]
 
 # Pillow knows more, some of which run other programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+_PALE = 200  # of 255: ink as light as this would not show on white
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a picture's header tells."""
+
+    size: tuple[int, int]  #: upright (height, width)
+    kind: str
+    pages: bool  #: it has more than one
+    deep_colour: bool  #: 16 bits a colour, of which Pillow keeps the high 8
 
 
 @contextmanager
@@ -32,17 +44,24 @@ def opened(picture: Picture) -> Iterator["Image"]:
         yield image
 
 
-def survey(picture: Picture) -> tuple[tuple[int, int], str]:
-    """The upright (height, width) and the kind of pixel, from the header alone. Refuses image bombs."""
+def survey(picture: Picture) -> Survey:
+    """Refuses image bombs."""
     from PIL import ExifTags, Image
 
     with (
         warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning),
         opened(picture) as image,
     ):
-        # A PNG's own getexif() would decode it.
-        sideways = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) > 4
-        return image.size if sideways else image.size[::-1], kind(image)
+        # A PNG's own getexif() would decode it, and Pillow has already turned a TIFF's size.
+        sideways = image.format != "TIFF" and Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) > 4
+        return Survey(
+            size=image.size if sideways else image.size[::-1],
+            kind=kind(image),
+            deep_colour=image.mode.startswith("RGB")
+            and any(";16" in str(t) and "BGR" not in str(t) for t in getattr(image, "tile", ())),
+            pages=image.format != "MPO"
+            and getattr(image, "is_animated", False),  # a camera's second page is a preview
+        )
 
 
 def kind(image: "Image") -> str:
@@ -54,20 +73,47 @@ def kind(image: "Image") -> str:
     return "L" if image.mode in ("1", "L", "LA") else "RGB"
 
 
-def plain(image: "Image", mode: str, background: str = "white") -> "Image":
-    """The image upright, opaque and in `mode`."""
+def plain(image: "Image", mode: str) -> "Image":
+    """The image upright, opaque and in `mode`. What is transparent becomes white, or black under pale ink."""
     from PIL import Image, ImageOps
 
     image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I") and mode != "F":  # Pillow would clip 16 bits, not scale them
-        image = Image.fromarray((np.asarray(image) / 257).round().clip(0, 255).astype(np.uint8))
+    if kind(image) == "F" and mode != "F":  # Pillow would clip, not scale
+        values = np.asarray(image)
+        if image.mode == "F" and not 0 <= values.min() <= values.max() <= 255:
+            raise ValueError(f"its values, {values.min():g} to {values.max():g}, fit neither 0..1 nor 0..255")
+        scale = 1 / 257 if image.mode != "F" else 255 if values.max() <= 1 else 1
+        image = Image.fromarray((values * scale).round().clip(0, 255).astype(np.uint8))
     elif image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, background), image.convert("RGBA"))
-    return image.convert(mode)
+        image = image.convert("RGBA")
+        shade, alpha = np.moveaxis(np.asarray(image.convert("LA")), 2, 0)
+        ink = shade[alpha > alpha.max() // 2]
+        pale = 0 < ink.size < alpha.size and ink.min() >= _PALE
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "black" if pale else "white"), image)
+    return image if image.mode == mode else image.convert(mode)
 
 
 def pixels(image: "Image", size: tuple[int, ...], mode: str) -> np.ndarray:
-    """The image as an array of `size` (height, width)."""
+    """The whole image, stretched to `size` (height, width)."""
     from PIL import Image
 
     return np.asarray(plain(image, mode).resize((size[1], size[0]), Image.Resampling.LANCZOS))
+
+
+def middle(image: "Image", size: tuple[int, ...], mode: str) -> np.ndarray:
+    """A photo, scaled to cover `size` (height, width) and cut to it, as a network's own processor does it."""
+    from PIL import Image
+
+    height, width = size[:2]
+    image.draft(None, (max(height, width) * 5 // 4,) * 2)  # a JPEG is then decoded at up to 1/8 of its size
+    image = plain(image, mode)
+    scale = max(width / image.width, height / image.height)
+    across, down = (max(want, int(side * scale + 1e-9)) for want, side in zip((width, height), image.size))
+    left, top = (across - width) // 2, (down - height) // 2
+    box = (
+        left * image.width / across,
+        top * image.height / down,
+        (left + width) * image.width / across,
+        (top + height) * image.height / down,
+    )
+    return np.asarray(image.resize((width, height), Image.Resampling.BICUBIC, box))

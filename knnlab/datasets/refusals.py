@@ -53,3 +53,7 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     """The first few of many names, for a message."""
     quoted = [repr(str(name)[:60]) for name in names]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def unlabelled(name: str) -> str:
+    return f"The test samples of {name} have no labels, so they are not used."

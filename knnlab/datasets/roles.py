@@ -27,6 +27,7 @@ _DATE = re.compile(
     rf"(\w{{3,9}},? )?(\d{{4}}([-/.])\d\d?\3\d\d?|\d\d?([-/.]) ?\d\d?\4 ?(\d\d){{1,2}}|{_TIME}"
     rf"|\d\d?\w{{0,2}}\.?[- /]{_MONTH},?[- /](\d\d){{1,2}}|{_MONTH} \d\d?\w{{0,2}},? \d{{4}})([ t,].*|\.\d+)?"
 )
+_DATE_WORDS = {"date", "datetime", "timestamp", "dob", "birthday", "birthdate", "born", "created", "joined"}
 _LONG_NUMBER = 100_000  # counts and prices are mostly below it, and record numbers above
 
 
@@ -99,6 +100,14 @@ def is_id(name: str, column: Cells) -> bool:
 def are_dates(column: Text) -> bool:
     values = [value.lower() for value in column.values[:100] if value not in cells.MISSING]
     return 2 * sum(bool(_DATE.fullmatch(value)) for value in values) > len(values)
+
+
+def are_day_numbers(name: str, column: np.ndarray) -> bool:
+    """Dates that have lost their format: a spreadsheet's serial numbers, 20240131, or seconds since 1970."""
+    if not _DATE_WORDS.intersection(words(name).split()):
+        return False
+    low, high = float(np.nanmin(column)), float(np.nanmax(column))
+    return any(start <= low and high < end for start, end in ((1e4, 6e4), (19e6, 21e6), (1e9, 3e12)))
 
 
 def is_free(column: Text) -> bool:

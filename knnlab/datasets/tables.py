@@ -43,7 +43,13 @@ def _labelled(table: Table, what: str, request: Request) -> Part:
     request.notes.append(f"The label is column {label!r}.")
     decided = {column.name: column for column in (*part.decided, kinds.described(label, labels, "label"))}
     in_order = tuple(decided[name] for name in table.names if name in decided)
-    return replace(part, labels=labels, label_column=label, decided=in_order)
+    return replace(
+        part,
+        labels=labels,
+        label_column=label,
+        decided=in_order,
+        class_names=table.class_names.get(label, ()),
+    )
 
 
 def explicit(table: Table, what: str, request: Request) -> Part:
@@ -117,7 +123,7 @@ def _features(
         part,
         decided=tuple(decided.values()),
         id_column=id_column,
-        ids=None if id_column is None else columns.ids(table, id_column),
+        ids=None if id_column is None else columns.typed(table, id_column).array(),
         group_column=group,
         groups=None if group is None else columns.typed(table, group),
     )
@@ -128,7 +134,7 @@ def _pixels(found: roles.Columns, choices: kinds.Choices, request: Request) -> s
     numbers = {name for name, column in found.items() if isinstance(column, np.ndarray) and column.ndim == 1}
     numbered = {name for name in numbers - named if name.isdecimal() and not roles.is_id(name, found[name])}
     if request.shape or (
-        roles.image_side(len(numbered)) and all(found[n].dtype == np.uint8 for n in numbered)
+        roles.image_side(len(numbered)) and all(np.asarray(found[n]).dtype == np.uint8 for n in numbered)
     ):
         return numbered or {name for name in numbers - named if roles.are_pixels([name])}
     return {name for name in numbers - named if roles.are_pixels([name])}

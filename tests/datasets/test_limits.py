@@ -82,7 +82,7 @@ def test_bombs(tmp_path, monkeypatch, name):
     refused(path, "limit of 100 times its own size")
 
 
-@pytest.mark.parametrize(("side", "message"), [(60_000, "bomb"), (12_000, "bomb"), (5_000, "--image-shape")])
+@pytest.mark.parametrize(("side", "message"), [(60_000, "bomb"), (12_000, "bomb"), (5_000, "truncated")])
 def test_images_that_declare_a_huge_size(tmp_path, side, message):
     buffer = io.BytesIO()
     Image.new("L", (1, 1)).save(buffer, "PNG")

@@ -3,17 +3,18 @@
 import math
 import re
 import zipfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets.contents import Contents, Part, Request
-from knnlab.datasets.refusals import check_unpacked, listing, reading
+from knnlab.datasets.refusals import check_unpacked, listing, reading, unlabelled
 
+_DEEPEST = 2  # groups within groups
 _ROLES = {
     "x": "x|images?|imgs|data|features|embeddings?|arr_0",
     "y": "y|labels?|targets?|arr_1",
@@ -22,7 +23,7 @@ _ROLES = {
 
 def holds_npy(path: Path) -> bool:
     """A folder of .npy files, rather than of class folders with a stray one."""
-    stems = [file.stem for file in path.glob("*.npy")]
+    stems = {file.stem: file for file in path.glob("*.npy")}
     return bool(stems) and bool(_find(stems, "train", "x", path.name) or not any(path.glob("[!.]*/*")))
 
 
@@ -51,18 +52,27 @@ def read_hdf5(path: Path, request: Request) -> Contents:
     import h5py
 
     with h5py.File(path, "r") as file:
-        names: list[str] = []
-        file.visit(names.append)
+        found = dict(_datasets(file))
 
         def array(key: str) -> np.ndarray:
-            if file[key].external or file[key].is_virtual:
+            if found[key].external or found[key].is_virtual or found[key].file.filename != file.filename:
                 raise KnnlabError(f"{key} in {path.name} points to other files. Store the values in it.")
-            check_unpacked(path.name, file[key].nbytes, path.stat().st_size)
-            return file[key][()]
+            check_unpacked(path.name, found[key].nbytes, path.stat().st_size)
+            return found[key][()]
 
-        return _source(
-            [name for name in names if isinstance(file[name], h5py.Dataset)], array, path.name, request
-        )
+        return _source(found, array, path.name, request)
+
+
+def _datasets(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Arrays in the file and in its groups. Unlike h5py's own walk, this one follows soft links."""
+    import h5py
+
+    for name in group:
+        item = None if isinstance(group.get(name, getlink=True), h5py.ExternalLink) else group.get(name)
+        if isinstance(item, h5py.Dataset):
+            yield prefix + name, item
+        elif isinstance(item, h5py.Group) and prefix.count("/") < _DEEPEST:
+            yield from _datasets(item, f"{prefix}{name}/")
 
 
 def _unzipped(file: IO[bytes], size: int) -> np.ndarray:
@@ -80,7 +90,7 @@ def _mapped(path: Path) -> np.ndarray:
 
 
 def _source(
-    keys: Collection[str], array: Callable[[str], np.ndarray], what: str, request: Request
+    keys: Mapping[str, Hashable], array: Callable[[str], np.ndarray], what: str, request: Request
 ) -> Contents:
     found = {(split, role): _find(keys, split, role, what) for split in ("train", "test") for role in _ROLES}
     if len(keys) == 1 and not any(found.values()):
@@ -89,7 +99,7 @@ def _source(
     for split in ("train", "test"):
         x, y = found[split, "x"], found[split, "y"]
         if x and split == "test" and parts and request.labelled and not y:
-            request.notes.append(f"{x} in {what} has no labels, so it is not the test split.")
+            request.notes.append(unlabelled(what))
         elif x:
             parts.append(Part(array(x), array(y) if y and request.labelled else None))
     if not parts or (request.labelled and parts[0].labels is None):
@@ -102,12 +112,12 @@ def _source(
     return Contents(parts[0], parts[1] if len(parts) > 1 else None)
 
 
-def _find(keys: Collection[str], split: str, role: str, what: str) -> str | None:
+def _find(keys: Mapping[str, Hashable], split: str, role: str, what: str) -> str | None:
     """The key such as x_train, train_images or train/data. One with no split in it is for training."""
     words = f"({_ROLES[role]})"
     for pattern in (f"{split}[-_/]?{words}|{words}[-_/]?{split}", *([words] if split == "train" else [])):
         matches = [key for key in keys if re.fullmatch(pattern, key, re.I)]
-        if len(matches) > 1:
+        if len({keys[key] for key in matches}) > 1:  # links may give one array two names
             raise KnnlabError(f"{what} has several arrays for one purpose ({listing(matches)}). Keep one.")
         if matches:
             return matches[0]
