@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-if TYPE_CHECKING:
-    pass
+from knnlab.datasets import paper
 
 _WORKING_SIZE = 640
 _LEAST_PAGE = 64  # pixels; a smaller picture is a cut-out figure, whose strokes may reach its edges
