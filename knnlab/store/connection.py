@@ -30,7 +30,7 @@ _STORAGE = "STORAGE_VERSION 'v1.4.0'"  # so that older DuckDB clients can open t
 _UNLOGGED = "SET checkpoint_threshold = '0b'; SET auto_checkpoint_skip_wal_threshold = 0"
 #: Rows are compressed one group at a time. For 2.5 million with two labels of 186 characters, that takes
 #: 80 MB in place of 800, and no more processor time.
-FRUGAL = "SET threads = 1; SET write_buffer_row_group_count = 1; SET memory_limit = '200MB'"
+FRUGAL = "SET threads = 1; SET write_buffer_row_group_count = 1; SET memory_limit = '100MB'"
 
 
 def path() -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from knnlab.core import paths
-from knnlab.store import access, backlog, catalog, connection, folders, migrations, space, uploads
+from knnlab.store import access, backlog, catalog, folders, migrations, space, uploads
 from knnlab.store.connection import Connection
 from knnlab.store.records import Run
 
@@ -22,7 +22,7 @@ def delete(refs: Sequence[catalog.RunRef]) -> list[Run]:
 
 def _delete_rows(db: Connection, doomed: list[Run]) -> None:
     ids = ", ".join(str(run.run_id) for run in doomed) or "NULL"
-    db.execute(f"{connection.FRUGAL}; SET max_vacuum_tasks = 0")  # merging what stays would need room
+    db.execute("SET max_vacuum_tasks = 0")  # merging what stays would need room
     db.begin()
     for table in migrations.RUN_TABLES:
         [(count,)] = db.execute(f"DELETE FROM {table} WHERE run_id IN ({ids})").fetchall()

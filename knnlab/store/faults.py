@@ -18,6 +18,10 @@ class Shortage(KnnlabError):
     """The system refused a write, or memory. The same work may succeed later."""
 
 
+class OutOfMemory(Shortage):
+    """It was memory that was lacking."""
+
+
 def damaged(error: Exception) -> KnnlabError:
     return KnnlabError(
         f"{paths.home() / 'results.duckdb'} cannot be read as a knnlab store, and was left as it is "
@@ -41,7 +45,7 @@ def explained() -> Iterator[None]:
         if re.search("checksum|corrupt|not read (enough|all) bytes", str(error), re.IGNORECASE):
             raise damaged(error) from None
         if isinstance(error, MemoryError) or re.search("Out of Memory|allocat", str(error)):
-            raise Shortage(
+            raise OutOfMemory(
                 f"There is too little memory to use the store in {paths.home()}. Earlier runs are safe. "
                 "Close other programs, or raise the limit on memory."
             ) from None

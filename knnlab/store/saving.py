@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import subprocess
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from knnlab.core import paths
+from knnlab.core import children, paths
 from knnlab.core.errors import KnnlabError
 from knnlab.store import backlog, catalog, connection, faults
 from knnlab.store.records import Outcome, Run
@@ -38,7 +40,7 @@ def stored(uids: Sequence[str]) -> list[Run]:
     patience = connection.BRIEF if in_vain else connection.PATIENCE
     kept = f"The {len(uids)} finished runs are kept" if len(uids) > 1 else "The finished run is kept"
     try:
-        backlog.take_in(patience, own=uids[-1])
+        _take_in(patience, uids[-1])
         with connection.connect(write=False, patience=patience) as db:
             listed = ", ".join("?" * len(uids))
             runs = catalog.select(db, f"uid IN ({listed})", *uids)
@@ -52,3 +54,17 @@ def stored(uids: Sequence[str]) -> list[Run]:
     if len(runs) < len(uids):
         raise KnnlabError(f"A run could not be stored. Its files are in {paths.home() / 'spool'}.")
     return runs
+
+
+def _take_in(patience: float, uid: str) -> None:
+    try:
+        backlog.take_in(patience, own=uid)
+    except faults.OutOfMemory:
+        # A limit such as `ulimit -v` is for each process, and the search has used up most of this one's.
+        with children.start(__name__, str(patience), uid, stderr=subprocess.DEVNULL) as child:
+            if child.wait():
+                raise
+
+
+if __name__ == "__main__":
+    backlog.take_in(float(sys.argv[1]), own=sys.argv[2])

@@ -3,6 +3,7 @@
 import errno
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,8 +23,8 @@ def keep(data: Dataset, data_id: str) -> None:
         return
     with folders.drafted() as draft:
         about = {"name": data.name, "classes": data.classes, "columns": data.columns}
-        about |= {"levels": data.levels, "form": data.form}
-        (draft / "about.json").write_text(json.dumps(about), encoding="utf-8")
+        text = json.dumps({**about, "levels": data.levels, "form": data.form})
+        (draft / "about.json").write_text(text, encoding="utf-8")
         for name, split in data.splits.items():
             np.save(draft / f"{name}_x.npy", split.x)
             np.save(draft / f"{name}_y.npy", split.y)
@@ -55,5 +56,5 @@ def load(data_id: str) -> Dataset:
         ) from None
     columns = about["columns"] and tuple(about["columns"])
     levels = {int(position): tuple(names) for position, names in about.get("levels", {}).items()}
-    form = about.get("form") or ("images" if train.x.ndim > 2 else "table" if columns else "vectors")
+    form: Any = about.get("form") or ("images" if train.x.ndim > 2 else "table" if columns else "vectors")
     return Dataset(about["name"], train, test, tuple(about["classes"]), columns, levels=levels, form=form)

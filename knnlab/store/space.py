@@ -44,6 +44,7 @@ def give_back(db: Connection) -> None:
     A fresh copy takes time in proportion to what stays, so it waits until a quarter of the file is dead.
     Where the disk has no room for one, space matters more than time, and the file is shrunk in place.
     """
+    db.execute(connection.FRUGAL)
     [(name, live_bytes)] = db.execute(f"SELECT database_name, used_blocks * block_size {_SIZE}").fetchall()
     live = " + ".join(f"(SELECT count(*) FROM {table})" for table in BIG_TABLES)
     is_due = db.execute(f"FROM store_info WHERE 3 * deleted_rows >= {live}").fetchall()

@@ -25,7 +25,7 @@ _ROWS = {
     "predictions": "* REPLACE ($labels[true_label + 1] AS true_label, $labels[predicted_label + 1] AS predicted_label)",
     "neighbors": "* REPLACE ($labels[neighbor_label + 1] AS neighbor_label)",
 }
-_BLOCK_ROWS = 4 * 122_880  # whole row groups of DuckDB's
+_BLOCK_ROWS = 122_880  # one of DuckDB's row groups
 _DAMAGE = (
     *(ValueError, LookupError, TypeError, EOFError, BadZipFile, FileNotFoundError),
     *(duckdb.DataError, duckdb.ProgrammingError, duckdb.IntegrityError),

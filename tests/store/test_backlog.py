@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import time
 from unittest import mock
@@ -12,6 +13,7 @@ import pytest
 
 import knnlab
 from knnlab import KnnlabError, store
+from knnlab.core import children
 from knnlab.store import backlog
 from knnlab.store import spool as spooling
 from tests import commands
@@ -53,7 +55,16 @@ def test_a_run_that_kills_its_reader_is_tried_ever_less_often(monkeypatch):
     assert whole_runs() == ["big"]
 
 
-def test_a_lack_of_memory_is_told_to_the_runs_maker():
+def test_a_run_with_no_memory_left_is_stored_by_a_fresh_process():
+    with mock.patch.object(spooling, "ingest", side_effect=MemoryError):
+        assert knnlab.run(data(0, 50), name="a").run_id == 1
+    assert whole_runs() == ["a"]
+
+
+def test_a_lack_of_memory_is_told_to_the_runs_maker(monkeypatch):
+    monkeypatch.setattr(
+        children, "start", lambda *_, **__: subprocess.Popen([sys.executable, "-c", "exit(1)"])
+    )
     short = mock.patch.object(spooling, "ingest", side_effect=MemoryError)
     with short, pytest.raises(KnnlabError, match=r"too little memory.*finished run is kept"):
         knnlab.run(data(0, 50), name="a")
