@@ -1,6 +1,7 @@
 """Finished runs wait on disk until one transaction takes each in, so no busy store or kill loses one."""
 
 import json
+import math
 import time
 import uuid
 from collections.abc import Iterator
@@ -103,13 +104,18 @@ def _insert(db: connection.Connection, folder: Path, row: dict) -> None:
 
 
 def _blocks(file: Path) -> Iterator[dict[str, np.ndarray]]:
-    """A table's columns, some rows at a time. np.load would read them whole."""
+    """A table's columns, some rows at a time. np.load would read them whole.
+
+    A column may have several axes, as a broadcast one has, which took no memory to write.
+    """
     with ZipFile(file) as archive:
         streams = {name.removesuffix(".npy"): archive.open(name) for name in archive.namelist()}
         types = {}
         for name, stream in streams.items():
             np.lib.format.read_magic(stream)
-            (count,), _, types[name] = np.lib.format.read_array_header_1_0(stream)
+            shape, by_column, types[name] = np.lib.format.read_array_header_1_0(stream)
+            assert not by_column
+            count = math.prod(shape)
         for start in range(0, count, _BLOCK_ROWS):
             size = min(_BLOCK_ROWS, count - start)
             yield {
