@@ -9,7 +9,7 @@ from knnlab import store
 from knnlab.core import arrays
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets import Dataset
-from knnlab.model.features import Training
+from knnlab.model.features import Training, embed
 from knnlab.model.fitting import Model
 from knnlab.model.pipeline import Pipeline
 from knnlab.search.measure import Neighbors
@@ -59,7 +59,9 @@ class Classifier:
     def __init__(self, run: Run, all_rows: bool = False) -> None:
         self.pipeline, self.k, self.data = pipeline_of(run), run.k or 1, store.dataset(run)
         self.train_ids, self.train = trained_on(run, self.data, all_rows)
-        self.model = Model(self.pipeline, self.train)
+        self.data_id = run.data_id
+        with embed.kept_for(self.data_id):
+            self.model = Model(self.pipeline, self.train)
         # A training sample's nearest neighbour is itself.
         query = "SELECT quantile_disc(distance, ?) AS reach FROM neighbors WHERE run_id = ? AND rank = ?"
         reach = store.columns(query, _NEARLY_ALL, run.run_id, 1 + (run.evaluation == "train"))["reach"]
@@ -67,7 +69,8 @@ class Classifier:
 
     def __call__(self, x: np.ndarray, shares: bool = False) -> Classified:
         """Classify samples of the data's own shape, as `datasets.load_inputs` gives them."""
-        poll = self.model.poll(x, self.k).numbered(self.train_ids)
+        with embed.kept_for(self.data_id):
+            poll = self.model.poll(x, self.k).numbered(self.train_ids)
         votes = self.pipeline.vote(poll, shares=shares)
         return Classified(
             labels=np.array(self.data.classes, object)[votes.winner[-1]],

@@ -11,6 +11,7 @@ from knnlab import store
 from knnlab.core import progress, scores
 from knnlab.core.errors import worded_for_python
 from knnlab.core.values import is_list
+from knnlab.model.features import embed
 from knnlab.runs import commands, remarks
 from knnlab.runs.design import choosing_k, design
 from knnlab.runs.evaluation import FeatureCache, evaluate
@@ -111,7 +112,8 @@ class Experiment:
 
     def evaluate(self, settings: Settings, best_k: bool = False) -> Outcome:
         self._say(remarks.on_design(self.data, design(self.data, settings), settings))
-        return evaluate(self.data, settings, self.cache, best_k)
+        with embed.kept_for(self.data_id):
+            return evaluate(self.data, settings, self.cache, best_k)
 
     def save(self, outcome: Outcome, settings: Settings, notes: Sequence[str] = (), **more: Any) -> Run:
         """Store an outcome on this data. `more` are columns of `runs`, such as another `command`."""

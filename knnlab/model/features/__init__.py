@@ -14,7 +14,7 @@ import numpy as np
 from knnlab.core import limits, spec
 from knnlab.core.errors import KnnlabError
 from knnlab.core.spec import Option, Spec
-from knnlab.model.features import filters, fitted, geometry, scaling
+from knnlab.model.features import embed, filters, fitted, geometry, scaling
 from knnlab.model.features.chain import Chain, Lazy, Whole
 from knnlab.model.features.geometry import moments
 from knnlab.model.features.step import Step, Training
@@ -58,6 +58,15 @@ STEPS: dict[str, Step] = {
         Option("n", None, 1, limits.MAX_VALUES_PER_SAMPLE, whole=True),
         learns=True,
         shape=fitted.pca_shape,
+    ),
+    "embed": Step(
+        embed.embed,
+        "Images through a pretrained network, as unit vectors; MODEL is a Hugging Face name or a folder",
+        Option("model", embed.DEFAULT),
+        images=True,
+        shape=embed.embed_shape,
+        whole=True,
+        identity=embed.identity,
     ),
 }
 
