@@ -8,16 +8,18 @@ from knnlab.core.version import __version__
 
 if TYPE_CHECKING:
     from knnlab.analysis.comparison import compare
+    from knnlab.analysis.takeaway import classifier
     from knnlab.model.estimator import KNNClassifier
     from knnlab.model.fitting import nearest
     from knnlab.runs.experiment import run
     from knnlab.store import sql
 
-__all__ = ["KNNClassifier", "KnnlabError", "__version__", "compare", "nearest", "run", "sql"]
+__all__ = ["KNNClassifier", "KnnlabError", "__version__", "classifier", "compare", "nearest", "run", "sql"]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "KNNClassifier": "model.estimator",
+    "classifier": "analysis.takeaway",
     "compare": "analysis.comparison",
     "nearest": "model.fitting",
     "run": "runs.experiment",

@@ -111,28 +111,38 @@ class Blocked:
         return out
 
 
+def by_matrix(function: Callable[[np.ndarray, np.ndarray], np.ndarray], x: np.ndarray) -> Blocked:
+    """The same search, for a function that gives the (m, n) distances between two blocks of float64 rows."""
+    return Blocked(partial(_from_matrix, function), x, block=max(_BLOCK_PAIRS // len(x), 1))
+
+
 def pairwise(function: Callable[[np.ndarray, np.ndarray], float], x: np.ndarray) -> Blocked:
     """The same search, for a plain function of two float64 vectors."""
-    return Blocked(partial(_each_pair, function), x, block=max(_BLOCK_PAIRS // len(x), 1))
+    return by_matrix(partial(_each_pair, function), x)
 
 
-def _each_pair(
-    function: Callable, x: np.ndarray, queries: np.ndarray, k: int, folds: Folds | None
-) -> Neighbors:
+def _each_pair(function: Callable, queries: np.ndarray, x: np.ndarray) -> np.ndarray:
     from scipy.spatial.distance import cdist
 
-    x, asked = arrays.flat(x), arrays.flat(queries).astype(np.float64)
-    parts = parallel.blocks(len(x), max(2**22 // x.shape[1], 1))
-    matrix = np.hstack([cdist(asked, x[part].astype(np.float64), function) for part in parts])
-    if not (np.isfinite(matrix) & (matrix >= 0)).all():
+    if not np.isfinite(matrix := cdist(queries, x, function)).all() or matrix.min() < 0:
         raise KnnlabError("The metric gave a distance that is negative, infinite or NaN. Correct it.")
-    return smallest(matrix, k, folds)
+    return matrix
 
 
-def smallest(matrix: np.ndarray, k: int, folds: Folds | None) -> Neighbors:
-    """The k smallest entries of each row and their columns, in order of (entry, column)."""
+def _from_matrix(
+    function: Callable, x: np.ndarray, queries: np.ndarray, k: int, folds: Folds | None
+) -> Neighbors:
+    x, asked = arrays.flat(x), np.asarray(arrays.flat(queries), np.float64)
+    parts = parallel.blocks(len(x), max(2**22 // x.shape[1], 1))
+    matrix = np.hstack([function(asked, np.asarray(x[part], np.float64)) for part in parts])
+    matrix[np.isnan(matrix)] = np.inf
     if folds:
-        matrix = np.where(folds.queries[:, None] == folds.references, np.inf, matrix)
+        matrix[folds.queries[:, None] == folds.references] = np.nan  # which sorts after infinity
+    return _smallest(matrix, k)
+
+
+def _smallest(matrix: np.ndarray, k: int) -> Neighbors:
+    """The k smallest entries of each row and their columns, in order of (entry, column)."""
     rows, columns = np.nonzero(matrix <= np.partition(matrix, k - 1)[:, k - 1, None])
     order = np.lexsort((matrix[rows, columns], rows))
     best = columns[order[np.searchsorted(rows, np.arange(len(matrix)))[:, None] + np.arange(k)]]
