@@ -1,5 +1,11 @@
 """The dashboard: `streamlit run app.py`, or `knnlab app`."""
 
-from knnlab import ui
+import streamlit as st
 
-ui.navigation().run()
+from knnlab import ui
+from knnlab.ui import server
+
+if __name__ == "__main__":  # Streamlit runs this file for each view of a page
+    ui.navigation().run()
+else:  # and imports it once, before it listens
+    app = st.App(__file__, lifespan=server.lifespan)

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from knnlab import ui
-from knnlab.analysis import charts, differences, phrases, queries
+from knnlab.analysis import charts, differences, estimates, phrases, queries
 from knnlab.core import stats
 from knnlab.runs.studies.preprocessing import TABLES
-from knnlab.ui import samples, study, url
+from knnlab.ui import samples, study, text, url
 
 with ui.page("Which preprocessing helps?"):
     st.markdown(
@@ -15,9 +15,10 @@ with ui.page("Which preprocessing helps?"):
     )
     result = study.result("preprocessing")
     sections = study.sections(result)
-    scores = queries.accuracy_at(list(dict.fromkeys(result.runs.values())))
+    scores = estimates.at(list(dict.fromkeys(result.runs.values())))
 
-    st.header("The best five", anchor=False)
+    st.header(f"The best five on {text.plain(result.data.name)}", anchor=False)
+    text.remarks(result.runs["none"])
     study.show(sections["The best five"])
 
     for title, rows in TABLES.items():
@@ -37,14 +38,13 @@ with ui.page("Which preprocessing helps?"):
                     samples.after(step, result.data, 5, side=84, axes=step != "demean")
         else:
             left, right = st.columns(2, gap="large")
-            points = differences.swept(list(runs)).merge(scores)
+            points = differences.swept(list(runs))
             if result.published:
                 published = {run.run_id: row.published / run.n for run, row in runs.items() if row.published}
                 points["published"] = points.run_id.map(published)
-            left.altair_chart(charts.sweep(points, "error"))
-            left.caption(
-                "Error, with 95% intervals." + " A cross is the published figure." * result.published
-            )
+            left.altair_chart(charts.sweep(points, scores, errors=True))
+            cross = " A cross is the published figure." if result.published else ""
+            left.caption(f"Error, with 95% intervals.{cross}")
             with right:
                 for step in dict.fromkeys(["none", steps[len(steps) // 2], steps[-1]]):
                     samples.after(step, result.data, 4)

@@ -3,26 +3,34 @@
 import streamlit as st
 
 from knnlab import ui
-from knnlab.analysis import charts, differences, phrases, queries
-from knnlab.ui import samples, text, url
+from knnlab.analysis import charts, differences, estimates, phrases, queries
+from knnlab.ui import pickers, samples, text, url
 from knnlab.ui.text import plain
 
 PAIR = ["true_label", "predicted_label"]
-MOST_FOLDS = 50
+MOST_FOLDS, MOST_CLASSES = 50, 200
 
 with ui.page("One run"):
     stored = ui.stored_runs("This page shows a run's errors, class by class and sample by sample.")
     left, right = st.columns(2, gap="large")
     with left:
-        run = url.run(stored)
+        run = pickers.run(stored)
     with right:
-        k = url.k(run)
-    score, rows = queries.accuracy_at([run], k).iloc[0], queries.predictions(run, k)
-    named = {"run_id": run.run_id, "run": score.run}
+        k = pickers.k(run)
+    rows, by_k = queries.predictions(run, k), estimates.by_k([run], run.score)
+    named = {"run_id": run.run_id, "run": queries.label(run), "score": run.score}
 
-    st.info(
-        f"{score.correct:,} of {run.n:,} correct. Accuracy (95% interval): **{phrases.accuracy(score)}**."
-    )
+    data = f"**On {plain(phrases.data(run))}.**"
+    if k == run.k:
+        (st.warning if phrases.beats_constant(run) is False else st.info)(
+            f"{data} {plain(phrases.headline(run))}"
+        )
+    else:
+        at = by_k[by_k.k == k].iloc[0]
+        figure = f"{phrases.score_title(run)} {phrases.percent(at.value, at.ci_low, at.ci_high)}"
+        st.info(f"{data} {at.correct:,} of {run.n:,} correct at k = {k}: {figure}, with a 95% interval.")
+        text.constant([run], k)
+    text.remarks(run)
     text.inexact(run)
     if not k:
         st.caption("These predictions were imported, so they have no k, no neighbours and no confidence.")
@@ -30,16 +38,15 @@ with ui.page("One run"):
         st.warning(
             "This run was tested on its own training samples, so its accuracy says nothing about new ones."
         )
-    with st.expander("Settings, notes and command"):
+    with st.expander("Every score, the settings and the command"):
+        text.table([row for row in estimates.every_score(run) if row["k"] == str(k or "")])
         text.table([differences.of(run)])
-        st.text(run.notes)
         st.code(run.command, language=None, wrap_lines=True)
 
     st.header("Confusion", anchor=False)
     left, right = st.columns(2, gap="large")
-    cell = [
-        label for field in PAIR for label in url.get(field, {*rows.true_label, *rows.predicted_label})[:1]
-    ]
+    labels = {*rows.true_label, *rows.predicted_label}
+    cell = [label for field in PAIR if (label := url.one(field, labels)) is not None]
     with left:
         url.clickable(charts.confusion(queries.confusion(run, k), cell), f"confusion/{run.run_id}", PAIR)
         st.caption("Colour shows the errors. Click to see the samples, and a sample to see its neighbours.")
@@ -49,25 +56,26 @@ with ui.page("One run"):
             st.markdown(
                 plain(f"Labelled {cell[0]} and predicted as {cell[1]}: {len(found):,} of the samples.")
             )
-            st.button("Show all the errors", on_click=url.put, args=[PAIR[0], None])
+            st.button("Show all the errors", on_click=url.put, kwargs=dict.fromkeys(PAIR))
         else:
             found = rows[~rows.correct]
             st.markdown(f"All the errors: {len(found):,}.")
-        samples.gallery(run, found, f"cell/{cell}", size=21, k=k)
+        samples.gallery(run, found, 21, k=k)
 
     left, right = st.columns(2, gap="large")
     with left:
         st.header("Each class", anchor=False)
-        st.dataframe(queries.classes(run, k), hide_index=True, row_height=28)
+        st.dataframe(estimates.classes(run, k, most=MOST_CLASSES), hide_index=True, row_height=28)
+        if len(labels) > MOST_CLASSES:
+            st.caption(f"The {MOST_CLASSES} classes with the lowest recall, of {len(labels):,}.")
         st.caption(
             "Recall is the share of a class that was found; precision, of its predictions "
             "that were right. With 95% intervals."
         )
     if k:
         with right:
-            st.header("Accuracy against k", anchor=False)
-            curve = queries.accuracy_by_k([run])
-            st.altair_chart(charts.against_k(curve.assign(headline=curve.k == k)))
+            st.header("The score against k", anchor=False)
+            st.altair_chart(charts.against_k(by_k.assign(headline=by_k.k == k)))
             tied = rows.correct[rows.tied]
             st.markdown(
                 f"At k = {k} the tie rule ({run.ties}) decided {len(tied):,} predictions, "
@@ -85,9 +93,9 @@ with ui.page("One run"):
                 f"Most of the vote of their {run.max_k} nearest neighbours goes to another label. "
                 "The firmest come first."
             )
-            samples.gallery(run, queries.likely_label_errors(run), "doubted", size=21, k=run.max_k)
+            samples.gallery(run, queries.likely_label_errors(run), 21, "doubted_page", k=run.max_k)
 
     if 1 < rows.fold.nunique() <= MOST_FOLDS and run.evaluation != "loo":
         st.header("Each fold", anchor=False)
-        folds = queries.folds(run)
+        folds = estimates.folds(run, run.score)
         st.altair_chart(charts.intervals((folds[folds.k == k] if k else folds).assign(**named), "fold"))

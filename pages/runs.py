@@ -1,5 +1,7 @@
 """Every stored run: filter, sort, select, then compare, rename or delete."""
 
+import re
+
 import pandas as pd
 import streamlit as st
 
@@ -9,10 +11,11 @@ from knnlab.store import Run
 from knnlab.ui import url
 from knnlab.ui.text import plain
 
-SEARCHED = ["dataset", "features", "metric", "evaluation", "weights", "ties", "study"]
-COLUMNS = ["run_id", "name", "accuracy", "ci_low", "ci_high", "n", "k", *SEARCHED]
-COLUMNS += ["train_size", "exact", "seconds", "created_at"]
-TITLES = {"accuracy": "accuracy", "ci_low": "95% from", "ci_high": "to"}
+SETTINGS = ["k", "dataset", "features", "metric", "evaluation", "weights", "ties", "split", "seed", "study"]
+COLUMNS = ["run_id", "name", "accuracy", "ci_low", "ci_high", "majority", "n", *SETTINGS]
+COLUMNS += ["balanced_accuracy", "f1", "groups", "train_size", "exact", "seconds", "created_at"]
+TITLES = {"accuracy": "accuracy", "ci_low": "95% from", "ci_high": "to", "majority": "constant answer"}
+TITLES |= {"balanced_accuracy": "balanced", "f1": "macro F1"}
 
 
 @st.dialog("Rename the run")
@@ -26,41 +29,48 @@ def rename(run: Run) -> None:
 
 @st.dialog("Delete for good?")
 def delete(runs: list[Run]) -> None:
-    names = ", ".join(map(queries.label, runs[:10])) + f" and {len(runs) - 10} more" * (len(runs) > 10)
+    names = ", ".join(map(queries.label, runs[:10]))
+    if len(runs) > 10:
+        names += f" and {len(runs) - 10} more"
     st.markdown(plain(f"This deletes {names}, with all predictions and neighbours. It cannot be undone."))
     if st.button("Yes, delete", type="primary"):
         with ui.plain_errors(), st.spinner("Deleting, and freeing the space"):
             store.delete(runs)
-            url.put("runs", None)
+            url.put(runs=None)
             st.rerun()
+
+
+def matches(run: Run, words: list[str]) -> bool:
+    """A number or `k=3` must match a whole value. Any other word may be part of one."""
+    values = {name: str(getattr(run, name)).lower() for name in ("run_id", "name", *SETTINGS)}
+    values = {name: value for name, value in values.items() if getattr(run, name) is not None}
+    text = " ".join(values.values())
+    whole = {*re.findall(r"\d+", text), f"id={run.run_id}", *map("=".join, values.items())}
+    return all(word in whole or (word in text and not word.isdecimal()) for word in words)
 
 
 with ui.page("Runs"):
     runs = ui.stored_runs("Every run will be listed here, to compare, rename or delete.")
-    table = pd.DataFrame(map(vars, runs.values()), columns=COLUMNS)
-    hint = "words from any name, data set or setting"
-    for word in st.text_input("Filter", key="filter", placeholder=hint, bind="query-params").lower().split():
-        words = table[["name", *SEARCHED]]
-        table = table.loc[[word in " ".join(row).lower() for row in words.fillna("").to_numpy()]]
-    ids = table.run_id.tolist()
+    hint = "words from any name, data set or setting; or a column's value, as in k=3 or id=12"
+    words = (url.text("Filter", "filter", placeholder=hint) or "").lower().split()
+    ticks, gone = url.get("runs", runs)
+    notice = st.container()  # always there, since a grid that moves on the page forgets its sort
+    if gone:
+        notice.warning(plain(url.missing("run", gone, "is deleted")))
+    chosen = [runs[run_id] for run_id in sorted(ticks)]
+    # Ticked runs stay in view, so that nothing unseen is deleted.
+    ids = [run_id for run_id, run in runs.items() if run_id in ticks or matches(run, words)]
+    table = pd.DataFrame([vars(runs[run_id]) for run_id in ids], columns=[*COLUMNS, "data_id"])
+    table["dataset"] = table.pop("data_id").map(queries.data_names(runs.values()))
+    table[list(TITLES)] = 100 * table[list(TITLES)].astype(float)
 
     actions = st.container(horizontal=True, vertical_alignment="center")
-    table[list(TITLES)] *= 100
     number = st.column_config.NumberColumn
     formats = {name: number(title, format="%.2f%%") for name, title in TITLES.items()}
     formats |= {"run_id": number("run"), "seconds": number(format="%.2f")}
-    selection = st.dataframe(
-        table,
-        key=f"runs/{hash(tuple(ids))}",  # a selection is by position, so it must not outlive these rows
-        on_select="rerun",
-        selection_default={"selection": {"rows": [ids.index(run_id) for run_id in url.get("runs", ids)]}},
-        hide_index=True,
-        column_config=formats,
-        placeholder="",
-        height=min(35 * len(ids) + 38, 530),
-    ).selection
-    chosen = [runs[run_id] for run_id in sorted(ids[row] for row in selection.rows)]
-    url.put("runs", [run.run_id for run in chosen])
+    url.ticked(
+        table, "runs", ids, ticks, column_config=formats, placeholder="", height=min(35 * len(ids) + 38, 530)
+    )
 
     with actions:
         if st.button("Compare", type="primary", disabled=len(chosen) < 2):

@@ -1,13 +1,14 @@
 """The sliding-window study, as a story."""
 
+import pandas as pd
 import streamlit as st
 
 from knnlab import ui
-from knnlab.analysis import charts, exports, queries
+from knnlab.analysis import charts, estimates, exports, phrases, queries
 from knnlab.analysis.comparison import compare
 from knnlab.model.metrics import shifted
 from knnlab.runs import jobs
-from knnlab.ui import evidence, pairs, samples, study, text, thumbnails, url
+from knnlab.ui import evidence, pairs, pickers, samples, study, text, thumbnails
 from knnlab.ui.text import plain
 from knnlab.ui.thumbnails import Tile, uri
 
@@ -17,16 +18,23 @@ with ui.page("Does forgiving a one-pixel shift help?"):
         "Grover and Toghi (2018) let each training image slide by one pixel first. "
         "This page repeats their study."
     )
-    jobs.first_launch("sliding-window")
+    jobs.first_launch("sliding-window", resume="launched" not in st.session_state)
+    st.session_state.launched = True  # once for each load, lest a job that is always killed start for ever
     result = study.result("sliding-window")
     folds, baseline, sliding = result.runs.values()
     sections, test = study.sections(result), compare(baseline, sliding)
 
-    text.verdict(test)
+    text.verdict(test, result.data.name)
+    text.remarks(baseline)
     left, right = st.columns([3, 2], gap="large")
-    left.altair_chart(charts.intervals(queries.accuracy_at([baseline, sliding])))
+    left.altair_chart(charts.intervals(estimates.at([baseline, sliding])))
+    right.markdown(
+        "  \n".join(f"{plain(run.name)}: **{phrases.accuracy(run)}**" for run in (baseline, sliding))
+    )
     right.caption(f"Accuracy on {baseline.n:,} test images at k = {baseline.k}, with 95% intervals.")
-    right.caption(plain(test.z_verdict))
+    with right:
+        text.constant([baseline, sliding])
+    st.caption(plain(test.z_verdict))
     st.caption(text.OVERLAP)
     both = queries.paired(baseline, sliding)
     pairs.outcomes(baseline, sliding, both)
@@ -34,9 +42,9 @@ with ui.page("Does forgiving a one-pixel shift help?"):
     st.header("1. The images", anchor=False)
     tested = both.set_index("sample_id").true_label
     st.markdown(
-        f"The classifier keeps {baseline.train_size:,} labelled images. Here are the first test images."
+        f"The classifier keeps {baseline.train_size:,} labelled images. Here are test images of each class."
     )
-    samples.labelled(result.data, tested.index[:50], baseline.sample_split)
+    samples.labelled(result.data, samples.each_class(tested.index, tested, 50), baseline.sample_split)
 
     st.header("2. Like images lie near each other", anchor=False)
     left, right = st.columns([1, 2], gap="large")
@@ -45,7 +53,7 @@ with ui.page("Does forgiving a one-pixel shift help?"):
             "The Euclidean distance compares two images pixel by pixel. "
             "Choose an image to see how far it is from each class."
         )
-        sample_id = url.sample(tested.index, default=(tested == "1").idxmax())
+        sample_id = pickers.sample(tested.index, default=(tested == "1").idxmax())
         image = result.data.splits[baseline.sample_split].x[sample_id]
         thumbnails.show([Tile(uri(image), (f"label {tested[sample_id]}",))], side=112)
     distances = right.container()  # filled last, since it is the one part that computes
@@ -57,11 +65,12 @@ with ui.page("Does forgiving a one-pixel shift help?"):
     )
     left, right = st.columns(2, gap="large")
     left.altair_chart(charts.folds(queries.fold_places(folds)))
-    right.altair_chart(charts.against_k(queries.accuracy_by_k([folds])))
-    by_fold = queries.folds(folds)
-    grid = by_fold.pivot(index="fold", columns="k", values="accuracy").add_prefix("k = ").reset_index()
-    margin = (by_fold.ci_high - by_fold.ci_low).groupby(by_fold.fold).max().to_numpy() / 2
-    grid["95% margin"] = margin
+    by_k = estimates.by_k([folds])
+    right.altair_chart(charts.against_k(by_k))
+    by_fold = pd.concat([estimates.folds(folds).astype({"fold": str}), by_k.assign(fold="all")])
+    grid = by_fold.pivot_table("value", "fold", "k", sort=False).add_prefix("k = ")
+    grid["95% margin"] = (by_fold.ci_high - by_fold.ci_low).groupby(by_fold.fold).max() / 2
+    grid = grid.reset_index()
     st.dataframe(
         grid.style.format("{:.2%}", subset=grid.columns[1:]), hide_index=True, row_height=26, height="content"
     )
@@ -82,7 +91,7 @@ with ui.page("Does forgiving a one-pixel shift help?"):
             thumbnails.show(crops, side=72)
     with right:
         st.markdown("Test accuracy at each k, with 95% intervals. The chosen k stands out.")
-        st.altair_chart(charts.against_k(queries.accuracy_by_k([baseline, sliding])))
+        st.altair_chart(charts.against_k(estimates.by_k([baseline, sliding])))
 
     st.header("5. Where the errors are", anchor=False)
     pairs.confusions([baseline, sliding])

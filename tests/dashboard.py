@@ -1,5 +1,6 @@
 """What the tests of the pages, reports and jobs share: a store with every kind of run, and a server."""
 
+import json
 import os
 import socket
 import subprocess
@@ -14,10 +15,12 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from filelock import FileLock
 from PIL import Image
 
 import knnlab
 from knnlab import datasets, store
+from knnlab.core import paths
 from knnlab.runs import jobs, studies
 from knnlab.runs.imports import import_predictions
 from knnlab.runs.settings import Source
@@ -34,17 +37,34 @@ HOSTILE = [
     "<img src=http://127.0.0.1:9/j onerror=alert(1)>",
 ]
 HOSTILE_NAME = " ".join(HOSTILE)
+STREAMLIT = ("streamlit", "run", str(paths.BUNDLE / "app.py"))
+#: A job that keeps others waiting until it is cancelled.
+LONG = {"data": "digits", "features": [f"blur:{sigma / 100}" for sigma in range(1, 900)]}
 
 
 @pytest.fixture
 def runs(tmp_path_factory, monkeypatch):
     """The shared store's runs, by kind. Tests must leave it as it is."""
-    home = tmp_path_factory.getbasetemp() / "filled"
+    home = shared_home(tmp_path_factory)
     monkeypatch.setenv("KNNLAB_HOME", str(home))
-    return fill(home)
+    return filled(home)
+
+
+def shared_home(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    return (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "filled"
 
 
 @cache
+def filled(home):
+    """The first process to get here fills the store for all."""
+    ids = home.with_suffix(".json")
+    with FileLock(home.with_suffix(".lock")):
+        if not ids.exists():
+            ids.write_text(json.dumps({kind: run.run_id for kind, run in fill(home).items()}))
+    return SimpleNamespace(**{kind: store.find(ref)[0] for kind, ref in json.loads(ids.read_text()).items()})
+
+
 def fill(home):
     home.mkdir(exist_ok=True)
     random, digits = np.random.default_rng(0), datasets.load("digits").train
@@ -68,6 +88,20 @@ def fill(home):
     table["label"] = np.where(table.width > 0, "wide", "narrow")
     runs["table"] = knnlab.run(table, cv="loo", features="standardize", metric="mahalanobis", name="table")
 
+    birds().to_csv(home / "birds.csv", index=False)
+    runs["mixed"] = knnlab.run(str(home / "birds.csv"), name="mixed")
+    runs["mixed_other"] = knnlab.run(str(home / "birds.csv"), features="none", name="mixed_other")
+    coarse = pd.DataFrame({"deck": list("ab" * 20), "size": [1, 1, 2, 2] * 10, "label": list("xyyx" * 10)})
+    runs["coarse"] = knnlab.run(coarse, name="coarse")
+    runs["function"] = knnlab.run(table, metric=lambda a, b: np.abs(a - b).sum(), name="function")
+
+    waves = np.sin(np.linspace(0, 6, 40) * (1 + np.arange(40)[:, None] % 2) + random.random((40, 1)))
+    for name, part in (("TRAIN", slice(30)), ("TEST", slice(30, None))):
+        np.savetxt(home / f"Waves_{name}.tsv", np.c_[np.arange(40) % 2, waves][part], "%.4g", "\t")
+    runs["series"] = knnlab.run(
+        str(home / "Waves_TRAIN.tsv"), test=str(home / "Waves_TEST.tsv"), metric="dtw", name="series"
+    )
+
     y = np.tile(np.arange(1000), 3)
     centres = random.normal(size=(1000, 8))
     for name, noise in (("embedding", 0.5), ("other_embedding", 0.3)):
@@ -80,7 +114,23 @@ def fill(home):
         Image.fromarray(image[..., None] * np.uint8([15, 9, 3])).save(folder / f"photo_{place}.png")
     runs["colour"] = knnlab.run(str(home / "photos"), features="gradient:1", metric="sliding", name="colour")
     runs["float"] = knnlab.run((digits.x[:100] / 8 - 1, digits.y[:100]), k=1, max_k=1, name="float")
-    return SimpleNamespace(**runs)
+    return runs
+
+
+def birds(n=90):
+    """A mixed table with ids and gaps. The beak tells the species, and the weight is noise."""
+    random, species = np.random.default_rng(0), np.arange(n) % 3
+    table = pd.DataFrame(
+        {
+            "id": [f"B{number:03}" for number in range(n)],
+            "island": random.choice(["Dream", "Biscoe"], n),
+            "beak": (35.1 + 8 * species + random.normal(size=n)).round(1),
+            "weight": random.integers(3000, 5000, n).astype(float),
+            "species": np.array(["adelie", "chinstrap", "gentoo"])[species],
+        }
+    )
+    table.loc[::9, "weight"] = np.nan
+    return table
 
 
 def until(condition, seconds=180):
@@ -98,15 +148,17 @@ def finished_jobs():
 
 
 @contextmanager
-def serving(home, *command):
+def serving(home, *command, headless=True, **variables):
     """The dashboard, started from another folder. `command` follows `python -m`."""
     home.mkdir(parents=True, exist_ok=True)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    words = [*(command or ["knnlab", "app"]), "--server.port", str(port), "--server.headless", "true"]
-    environment = os.environ | {"KNNLAB_HOME": str(home)}
+    words = [*(command or ["knnlab", "app"]), "--server.port", str(port), "--server.headless", str(headless)]
+    environment = os.environ | {"KNNLAB_HOME": str(home)} | variables
     with subprocess.Popen([sys.executable, "-m", *words], cwd=home, env=environment) as process:
-        server = SimpleNamespace(url=f"http://127.0.0.1:{port}", process=psutil.Process(process.pid))
+        server = SimpleNamespace(
+            url=f"http://127.0.0.1:{port}", process=psutil.Process(process.pid), home=home
+        )
 
         def answers():
             assert process.poll() is None, "the server has stopped"

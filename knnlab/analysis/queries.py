@@ -4,13 +4,13 @@ A `k` of None stands for the run's own. Run ids are written into the SQL, so tha
 other runs' rows; users' text is always a parameter.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from datetime import UTC
 
 import numpy as np
 import pandas as pd
 
 from knnlab import store
-from knnlab.analysis import phrases
 from knnlab.analysis.comparison import k_for, predictions_of
 from knnlab.core import paths, stats
 from knnlab.store import Run
@@ -21,44 +21,21 @@ def label(run: Run) -> str:
     return f"{run.run_id} · {run.name}"
 
 
+def data_names(runs: Iterable[Run]) -> dict[str, str]:
+    """A name for each `data_id`. Data sets that share one are numbered, and dated by their first run."""
+    versions: dict[str, dict[str, Run]] = {}
+    for run in sorted(runs, key=lambda run: run.run_id):
+        versions.setdefault(run.dataset, {}).setdefault(run.data_id, run)
+    names = {}
+    for name, firsts in versions.items():
+        for number, (data_id, run) in enumerate(firsts.items(), 1):
+            when = run.created_at.replace(tzinfo=UTC).astimezone()
+            names[data_id] = f"{name} (version {number}, {when:%d %b %H:%M})" if len(firsts) > 1 else name
+    return names
+
+
 def _rows(run: Run, k: int | None = None) -> str:
     return predictions_of(run, k_for(run, k))
-
-
-def with_intervals(counts: pd.DataFrame, method: str = "wilson", level: float = 0.95) -> pd.DataFrame:
-    """Add accuracy, ci_low and ci_high to a frame with the columns correct and n."""
-    ends = [
-        stats.interval(int(correct), int(n), method, level) for correct, n in zip(counts.correct, counts.n)
-    ]
-    low, high = np.reshape(ends, (-1, 2)).T
-    return counts.assign(accuracy=counts.correct / counts.n, ci_low=low, ci_high=high)
-
-
-def accuracy_by_k(runs: Sequence[Run]) -> pd.DataFrame:
-    """The `accuracy` table in the runs' order, with their labels and whether k is the run's own."""
-    query = """
-        SELECT run, accuracy.*, k IS NOT DISTINCT FROM own AS headline
-        FROM (SELECT unnest($1) AS run_id, unnest($2) AS run, unnest($3::INTEGER[]) AS own)
-        JOIN accuracy USING (run_id) ORDER BY list_position($1, run_id), k
-    """
-    return store.frame(query, *map(list, zip(*((run.run_id, label(run), run.k) for run in runs))))
-
-
-def accuracy_at(runs: Sequence[Run], k: int | None = None) -> pd.DataFrame:
-    """One row of `accuracy_by_k` for each run."""
-    for run in runs:
-        k_for(run, k)
-    rows = accuracy_by_k(runs)
-    return rows[rows.headline if k is None else rows.k.fillna(k) == k].reset_index(drop=True)
-
-
-def folds(run: Run) -> pd.DataFrame:
-    """Accuracy for each fold and k."""
-    query = f"""
-        SELECT fold, k, count(*) AS n, count_if(correct)::INTEGER AS correct
-        {predictions_of(run, None)} GROUP BY ALL ORDER BY fold, k
-    """
-    return with_intervals(store.frame(query))
 
 
 def fold_places(run: Run) -> pd.DataFrame:
@@ -80,25 +57,6 @@ def confusion_change(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
     return both.groupby(["true_label", "predicted_label"], as_index=False)[["n"]].sum()
 
 
-def classes(run: Run, k: int | None = None) -> pd.DataFrame:
-    """Each label's recall and precision, as text with their intervals."""
-    counts = store.frame(f"""
-        SELECT label, count_if(own)::INTEGER AS samples, count_if(NOT own)::INTEGER AS predicted,
-               count_if(own AND correct)::INTEGER AS correct
-        FROM (SELECT unnest([true_label, predicted_label]) AS label, unnest([true, false]) AS own, correct
-              {_rows(run, k)})
-        GROUP BY label ORDER BY try_cast(label AS DOUBLE), label
-    """)
-
-    def share(correct: int, n: int) -> str:
-        return phrases.percent(correct / n, *stats.interval(correct, n)) if n else ""
-
-    return counts[["label", "samples"]].assign(
-        recall=list(map(share, counts.correct, counts.samples)),
-        precision=list(map(share, counts.correct, counts.predicted)),
-    )
-
-
 def coverage(run: Run, k: int | None = None) -> pd.DataFrame:
     """Accuracy among the predictions with at least each confidence, and their share of all."""
     counts = store.frame(f"""
@@ -106,7 +64,8 @@ def coverage(run: Run, k: int | None = None) -> pd.DataFrame:
                sum(count(*)) OVER firmer AS n, sum(count_if(correct)) OVER firmer AS correct
         {_rows(run, k)} GROUP BY threshold WINDOW firmer AS (ORDER BY threshold DESC) ORDER BY threshold
     """)
-    return with_intervals(counts).assign(coverage=counts.n / run.n)
+    low, high = zip(*(stats.interval(int(correct), int(n)) for correct, n in zip(counts.correct, counts.n)))
+    return counts.assign(value=counts.correct / counts.n, ci_low=low, ci_high=high, coverage=counts.n / run.n)
 
 
 def predictions(run: Run, k: int | None = None, where: str = "true", *parameters: object) -> pd.DataFrame:
@@ -144,30 +103,19 @@ def neighbors(run: Run, sample_id: int, k: int | None = None) -> pd.DataFrame:
     return store.frame(query, sample_id, k_for(run, k))
 
 
-def trained_on(run: Run, sample_id: int | None = None) -> np.ndarray:
-    """The run's training samples, without those in this sample's own fold."""
+def trained_on(run: Run, fold: int | None = None) -> np.ndarray:
+    """The run's training samples, without those in this fold."""
     query = f"""
-        SELECT sample_id FROM training WHERE run_id = {run.run_id} AND sample_id NOT IN (
-            SELECT sample_id {_rows(run)} AND fold = (SELECT fold {_rows(run)} AND sample_id = ?)
-        ) ORDER BY sample_id
+        SELECT sample_id FROM training WHERE run_id = {run.run_id}
+        AND sample_id NOT IN (SELECT sample_id {_rows(run)} AND fold = ?) ORDER BY sample_id
     """
-    return store.columns(query, sample_id)["sample_id"]
+    return store.columns(query, fold)["sample_id"]
 
 
 def subset_errors(run: Run, size: int, draws: int = 1000) -> np.ndarray:
     """The number of errors in each of many random subsets of the run's samples."""
     wrong, random = ~predictions(run).correct.to_numpy(), np.random.default_rng(0)
     return np.array([random.choice(wrong, size, replace=False).sum() for _ in range(draws)])
-
-
-def studied(study: str) -> pd.DataFrame:
-    """The data that a study has runs on, latest first. `key` is a built-in set's name, else `data_id`."""
-    query = """
-        SELECT data_id, arg_min(dataset, split) AS dataset,
-            arg_min(if(split = 'ordered' AND NOT contains(command, ' --test '), dataset, data_id), split) AS key
-        FROM runs WHERE study = ? GROUP BY data_id ORDER BY max(run_id) DESC
-    """
-    return store.frame(query, study)
 
 
 def examples() -> dict[str, str]:

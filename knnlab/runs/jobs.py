@@ -1,15 +1,15 @@
-"""Runs and studies in the background, each in a child process that waits for the earlier ones.
+"""Runs, tuning and studies in the background, each in a child process that waits for the earlier ones.
 
 A job is one file of JSON lines, each of which updates its fields. Files outlive a page, and
 appending to them needs neither a lock nor the store.
 """
 
+import hashlib
 import json
+import os
 import subprocess
-import sys
 import threading
 import time
-import traceback
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,27 +18,30 @@ from typing import Any
 import psutil
 
 from knnlab import store
-from knnlab.core import children, paths, progress
-from knnlab.core.errors import KnnlabError
+from knnlab.core import children, paths
+from knnlab.store import read_only
 
-_PAUSE = 0.2  # seconds between looks at the queue, and between reports of progress
 _KEPT = 3  # finished jobs that stay listed when another starts
-_VANISHED = "The job was interrupted, or ran out of memory. Runs that had finished are kept."
+INTERRUPTED = "The job was interrupted. Runs that had finished are kept."
+_FIRST_DATA, _FALLBACK = "mnist", "digits"
 
 
 @dataclass
 class Job:
     file: Path
     title: str
-    options: dict[str, Any]  #: the keywords of `knnlab.run`; for a study, those that name the data
+    options: dict[str, Any]  #: the keywords of `knnlab.run` or `knnlab.tune`; for a study, those of the data
     study: str | None
     fallback: str | None  #: the data to use if the built-in set cannot be had
     pid: int
     born: float  #: tells the process from a later one with its pid
-    state: str = "queued"  #: then running; then done, failed or cancelled
+    tune: bool = False
+    state: str = "queued"  #: then running; then done, failed, interrupted or cancelled
+    stopping: bool = False  #: asked to end early, and keep what it has
     task: str = ""
     fraction: float = 0.0
-    warning: str = ""
+    warning: str = ""  #: why it fell back
+    files: str = ""  #: a stamp of the built-in set's folder when it fell back
     error: str = ""
     said: list[str] = field(default_factory=list)
     run_ids: list[int] = field(default_factory=list)
@@ -47,25 +50,58 @@ class Job:
     def active(self) -> bool:
         return self.state in ("queued", "running")
 
+    @property
+    def kind(self) -> str:
+        return self.study or ("tune" if self.tune else "run")
+
 
 def submit(
-    title: str, options: dict[str, Any], study: str | None = None, fallback: str | None = None
+    title: str,
+    options: dict[str, Any],
+    study: str | None = None,
+    *,
+    fallback: str | None = None,
+    tune: bool = False,
 ) -> None:
     for old in [job for job in listed() if not job.active][:-_KEPT]:
         dismiss(old)
-    file = _folder() / f"{time.time_ns()}.jsonl"
-    child = children.start("knnlab.runs.jobs", str(file), stdin=subprocess.PIPE)
+    file = _writable_folder() / f"{time.time_ns()}.jsonl"
+    child = children.start("knnlab.runs.worker", str(file), stdin=subprocess.PIPE)
     process = {"pid": child.pid, "born": psutil.Process(child.pid).create_time()}
-    _append(file, title=title, options=options, study=study, fallback=fallback, **process)
+    update(file, title=title, options=options, study=study, fallback=fallback, tune=tune, **process)
     threading.Thread(target=child.communicate, daemon=True).start()  # lets it start, and reaps it
 
 
-def first_launch(study: str) -> None:
-    """Start a study on MNIST, once in the life of a store, unless it already has runs."""
+def again(job: Job) -> None:
+    dismiss(job)
+    submit(job.title, job.options, job.study, fallback=job.fallback, tune=job.tune)
+
+
+def first_launch(study: str, resume: bool = True) -> None:
+    """Start a study on MNIST, once in the life of a store, unless it already has runs.
+
+    It starts again if it fell back and MNIST's folder has changed since; with `resume`, if it was interrupted.
+    """
+    if read_only.applies():
+        return
+    for job in [job for job in listed() if job.fallback and not job.active][-1:]:
+        mended = job.warning and job.files != stamp(paths.data() / _FIRST_DATA)
+        if mended or (resume and job.state == "interrupted"):
+            again(job)
     if not store.columns("SELECT last_run_id FROM store_info")["last_run_id"][0]:
         with suppress(FileExistsError):
-            (_folder() / "launched").touch(exist_ok=False)
-            submit(f"The {study} study", {"data": "mnist"}, study, fallback="digits")
+            (_writable_folder() / "launched").touch(exist_ok=False)
+            submit(f"The {study} study", {"data": _FIRST_DATA}, study, fallback=_FALLBACK)
+
+
+def stamp(path: Path) -> str:
+    """Changes when a file does, or any file under a folder."""
+    digest = hashlib.sha256()
+    for file in [str(path), *(f"{top}/{name}" for top, _, names in os.walk(path) for name in sorted(names))]:
+        with suppress(OSError):
+            about = os.stat(file)  # noqa: PTH116 (three times as quick as a Path, on a folder of images)
+            digest.update(repr((file, about.st_size, about.st_mtime_ns)).encode())
+    return digest.hexdigest()
 
 
 def listed() -> list[Job]:
@@ -74,11 +110,13 @@ def listed() -> list[Job]:
 
 
 def cancel(job: Job) -> None:
-    """A kill is safe: the store takes a run whole or not at all."""
-    if process := _process(job):
+    """A kill is safe: the store takes a run whole or not at all. Tuning is asked first, to keep its trials."""
+    if job.tune and job.state == "running" and not job.stopping:
+        update(job.file, stopping=True)
+    elif process := _process(job):
         with suppress(psutil.NoSuchProcess):
             process.kill()
-        _append(job.file, state="cancelled")
+        update(job.file, state="cancelled")
 
 
 def dismiss(job: Job) -> None:
@@ -86,17 +124,21 @@ def dismiss(job: Job) -> None:
 
 
 def _folder() -> Path:
-    folder = paths.home() / "jobs"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+    return paths.home() / "jobs"
 
 
-def _append(file: Path, **update: Any) -> None:
+def _writable_folder() -> Path:
+    read_only.refuse()
+    _folder().mkdir(parents=True, exist_ok=True)
+    return _folder()
+
+
+def update(file: Path, **fields: Any) -> None:
     with file.open("a", encoding="utf-8") as lines:
-        lines.write(f"\n{json.dumps(update)}")
+        lines.write(f"\n{json.dumps(fields)}")
 
 
-def _read(file: Path) -> Job | None:
+def read(file: Path) -> Job | None:
     fields: dict[str, Any] = {}
     with suppress(FileNotFoundError):
         for line in file.read_text(encoding="utf-8").splitlines():
@@ -107,11 +149,11 @@ def _read(file: Path) -> Job | None:
 
 
 def _current(file: Path) -> Job | None:
-    job = _read(file)
+    job = read(file)
     if job and job.active and not _process(job):
-        job = _read(file)  # it may have finished between the two looks
+        job = read(file)  # it may have finished between the two looks
         if job and job.active:
-            job.state, job.error = "failed", _VANISHED
+            job.state, job.error = "interrupted", INTERRUPTED
     return job
 
 
@@ -121,62 +163,3 @@ def _process(job: Job) -> psutil.Process | None:
         if abs(process.create_time() - job.born) < 5 and process.status() != psutil.STATUS_ZOMBIE:
             return process
     return None
-
-
-class _Reporter:
-    """Writes the engine's messages and progress to the job's file."""
-
-    def __init__(self, file: Path) -> None:
-        self.file, self.due = file, 0.0
-
-    def say(self, text: str) -> None:
-        _append(self.file, said=[text], task="", fraction=0.0)
-
-    def advance(self, title: str, fraction: float) -> None:
-        if time.monotonic() > self.due:
-            self.due = time.monotonic() + _PAUSE
-            _append(self.file, task=title, fraction=fraction)
-
-
-def _work(job: Job) -> None:
-    from knnlab import datasets
-    from knnlab.runs import settings, studies
-    from knnlab.runs.experiment import Experiment
-
-    if not job.study:
-        source, sweep = settings.parse(**job.options)
-        for run in Experiment(source).sweep(sweep):
-            _append(job.file, run_ids=[run.run_id])
-        return
-    try:
-        result = studies.run(job.study, settings.Source(**job.options))
-    except datasets.Unavailable as error:
-        if not job.fallback:
-            raise
-        _append(job.file, warning=f"{error} Meanwhile, the study uses {job.fallback}.")
-        result = studies.run(job.study, settings.Source(job.fallback))
-    _append(job.file, run_ids=list(dict.fromkeys(run.run_id for run in result.runs.values())))
-
-
-def _serve(file: Path) -> None:
-    sys.stdin.read()  # ends once the job is written
-    if not (job := _read(file)):
-        return
-    progress.listener = _Reporter(file)
-    try:
-        while any(other.active and other.file < file for other in listed()):
-            time.sleep(_PAUSE)
-        _append(file, state="running")
-        _work(job)
-        _append(file, state="done")
-    except (KnnlabError, OSError) as error:
-        _append(file, state="failed", error=str(error))
-    except (KeyboardInterrupt, MemoryError):
-        _append(file, state="failed", error=_VANISHED)
-    except Exception as error:
-        traceback.print_exc()
-        _append(file, state="failed", error=f"A fault in knnlab: {error}. The terminal has the details.")
-
-
-if __name__ == "__main__":
-    _serve(Path(sys.argv[1]))

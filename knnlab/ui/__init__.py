@@ -1,7 +1,8 @@
 """What the pages share. This module is their frame: the menu, the title, links and plain errors."""
 
+import queue
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from knnlab import store
 from knnlab.core import paths
 from knnlab.core.errors import KnnlabError
 from knnlab.store import Run
-from knnlab.ui.text import plain
+from knnlab.ui import url
+from knnlab.ui.text import plain, worded
 
 #: The scripts in pages/, with their titles.
 #: They have no icons, since Streamlit would fetch one from Google for the browser's tab.
@@ -33,6 +35,7 @@ MENU = {
 }
 PAGES = {name: title for section in MENU.values() for name, title in section.items()}
 _LANDING = "sliding_window"
+_DOWNLOAD_SECONDS = 120
 
 
 def navigation() -> Any:
@@ -58,6 +61,7 @@ def page(title: str) -> Iterator[None]:
     st.set_page_config(page_title=f"{title} · knnlab", page_icon="🔢")
     st.html(Path(__file__).with_name("style.css"))
     st.title(title, anchor=False)
+    url.begin()
     with plain_errors():
         yield
 
@@ -69,28 +73,51 @@ def plain_errors() -> Iterator[None]:
         yield
     except store.Busy as error:
         st.warning(plain(f"{error} Then reload this page."))
+    except url.Missing as error:
+        st.warning(plain(error))
     except (KnnlabError, OSError) as error:
-        st.error(plain(error))
+        st.error(worded(error))
+    except MemoryError:
+        st.error("This is past the limit of the memory that is free. Use fewer samples.")
 
 
-def link(name: str, label: str, **parameters: Any) -> None:
-    given = {key: value for key, value in parameters.items() if value is not None}
+def link(name: str, label: str, /, **parameters: Any) -> None:
+    given = {key: texts for key, value in parameters.items() if (texts := url.texts(value))}
     st.page_link(_page(name), label=plain(label), icon=":material/arrow_forward:", query_params=given)
 
 
+def go(name: str, /, **parameters: Any) -> None:
+    url.visit(name, parameters)
+
+
+@st.fragment
 def download(label: str, make: Callable[[], str | bytes], file_name: str) -> None:
-    """The file is made when the button is pressed."""
-    st.download_button(label, make, file_name, on_click="ignore", icon=":material/download:")
+    """The file is made when the button is pressed, on a thread that cannot draw. It hands over any failure."""
+    outcomes = st.session_state.setdefault(f"download {file_name}", queue.SimpleQueue())
 
+    def made() -> str | bytes:
+        failure = None
+        try:
+            return make()
+        except (KnnlabError, OSError, MemoryError) as error:
+            failure = error
+            raise
+        finally:
+            outcomes.put(failure)
 
-def go(name: str, **parameters: Any) -> None:
-    st.switch_page(_page(name), query_params=parameters)
+    button, below = st.container(width="content"), st.empty()
+    with below, plain_errors(), suppress(queue.Empty):
+        pressed = button.download_button(label, made, file_name, icon=":material/download:")
+        if pressed and (failure := outcomes.get(timeout=_DOWNLOAD_SECONDS)):
+            raise failure
 
 
 def stored_runs(purpose: str, where: str = "true") -> dict[int, Run]:
     """The runs by id, latest first. With none, the page says what it is for and how to start, and ends."""
     runs = {run.run_id: run for run in reversed(store.runs(where))}
     if not runs:
+        if asked := [*st.query_params.get_all("run"), *st.query_params.get_all("runs")]:
+            st.warning(plain(url.missing("run", asked, "is deleted or cannot be shown here")))
         st.info(f"No runs to show yet. {purpose}")
         link("new_run", "Start a run")
         link("sliding_window", "Run the sliding-window study")

@@ -1,82 +1,85 @@
-"""The fields of a new run, named as the keywords of `knnlab.run`."""
+"""Fields for the settings of a run. They follow from the table of settings, and are kept in the URL."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
-from knnlab.core import limits
 from knnlab.core.spec import Entry
+from knnlab.core.values import Choice, Flag, Texts
 from knnlab.model.features import STEPS
 from knnlab.model.metrics import METRICS
-from knnlab.model.pipeline import TIES
 from knnlab.model.weights import WEIGHTS
-from knnlab.runs.settings import DEFAULT_MAX_K, Settings
-from knnlab.ui import text
+from knnlab.runs.settings import SETTINGS, Setting
+from knnlab.ui import text, url
 
-_EVALUATIONS: dict[str, dict[str, Any]] = {
-    "Test samples": {},
-    "Cross-validation": {"cv": 10},
-    "Leave one out": {"cv": "loo"},
-    "Training samples (misleads)": {"test_on_train": True},
-}
+_TABLES: dict[str, Mapping[str, Entry]] = {"features": STEPS, "metric": METRICS, "weights": WEIGHTS}
 
 
-def pipeline() -> dict[str, Any]:
-    with st.container(horizontal=True):
-        hint = "Type your own, with steps joined by commas, such as deskew,blur:1."
-        options: dict[str, Any] = {
-            "features": _several("Feature steps", _examples(STEPS), "none", hint),
-            "metric": _several(
-                "Metric", _examples(METRICS), "euclidean", "Type your own, such as sliding:2."
-            ),
-        }
-    with st.container(horizontal=True):
-        options |= {
-            "k": st.text_input("k", str(Settings.k), help="A number, or auto to cross-validate it."),
-            "max_k": _number("Store every k up to", DEFAULT_MAX_K, limits.MAX_K),
-            "weights": st.selectbox("Weights", _examples(WEIGHTS), accept_new_options=True),
-            "ties": st.selectbox("Ties", TIES, help="Who wins a drawn vote."),
-        }
-    with st.expander("All steps, metrics and weights"):
-        for kind, table in (("feature step", STEPS), ("metric", METRICS), ("weighting", WEIGHTS)):
-            text.table([{kind: entry.usage(name), "meaning": entry.summary} for name, entry in table.items()])
-    return options
+def section(*names: str) -> list[Setting]:
+    return [setting for setting in SETTINGS.values() if setting.section in names]
 
 
-def evaluation() -> dict[str, Any]:
-    with st.container(horizontal=True):
-        options = dict(_EVALUATIONS[st.selectbox("Evaluate on", list(_EVALUATIONS))])
-        if isinstance(options.get("cv"), int):
-            options["cv"] = st.number_input("Folds", 2, value=options["cv"])
-        options["train_size"] = _several("Training size", ["100", "1000", "10000"], "all", "Type any number.")
-        options["test_size"] = _number("Test size", "all, or 20%", limits.MAX_SAMPLES)
-    with st.container(horizontal=True):
-        return options | {
-            "split": st.selectbox(
-                "Split", ("stratified", "ordered"), help="How subsets, hold-outs and folds are drawn."
-            ),
-            "seed": st.number_input("Seed", 0, value=Settings.seed),
-            "name": st.text_input("Name", placeholder="from the settings") or None,
-            "scheduler": st.text_input("Dask scheduler", placeholder="none: this computer") or None,
-        }
+def fields(settings: Iterable[Setting], columns: Sequence[str] = (), across: int = 3) -> dict[str, Any]:
+    """Rows of fields, and the keywords that were given in them. `columns` are offered where a column is asked for."""
+    settings = sorted(settings, key=lambda setting: (not setting.swept, isinstance(setting.takes, Flag)))
+    for start in range(0, len(settings), across):
+        for place, setting in zip(st.columns(across, vertical_alignment="bottom"), settings[start:]):
+            with place:
+                _field(setting, columns)
+    return given(settings)
+
+
+def given(settings: Iterable[Setting]) -> dict[str, Any]:
+    """The keywords that the URL gives for these settings."""
+    options: dict[str, Any] = {}
+    for setting in settings:
+        if isinstance(setting.takes, Flag):
+            options[setting.name] = url.is_on(setting.name)
+        elif setting.swept or isinstance(setting.takes, Texts):
+            options[setting.name] = url.values(setting.name)
+        else:
+            options[setting.name] = url.value(setting.name).strip()
+    return {name: value for name, value in options.items() if value}
+
+
+def names_column(setting: Setting) -> bool:
+    return setting.takes.metavar.startswith("COLUMN")
+
+
+def _field(setting: Setting, columns: Sequence[str]) -> None:
+    label, key, takes = setting.label, setting.name, setting.takes
+    if isinstance(takes, Flag):
+        url.flag(label, key, help=setting.help)
+        return
+    form, default = takes.metavar.replace("|", " or "), None if setting.default == () else setting.default
+    hints = {
+        "help": setting.help,
+        "placeholder": setting.unset or ("none" if default is None else str(default)),
+    }
+    if isinstance(takes, Choice):
+        url.choice(label, key, takes.choices, **hints)
+    elif names_column(setting):
+        url.words(label, key, [*columns, *takes.metavar.split("|")[1:]], isinstance(takes, Texts), **hints)
+    elif setting.swept:
+        hints["help"] += " Choose or type it. Several give a run each."
+        url.words(label, key, _examples(_TABLES.get(key, {})), **hints)
+    else:
+        url.text(label, key, **hints | {"help": f"{setting.help} Give {form}."})
 
 
 def _examples(table: Mapping[str, Entry]) -> list[str]:
-    """Each entry, with a value where it needs one."""
+    """Each entry, with a value where it needs one. That has one digit, so that no typed value is a part of it."""
     return [
-        f"{name}:{32 if entry.value.whole else 1.5}" if entry.value and entry.value.default is None else name
-        for name, entry in table.items()
+        f"{name}:{8 if entry.value.whole else 1}" if entry.value and entry.value.default is None else name
+        for name, entry in sorted(table.items())
     ]
 
 
-def _several(label: str, options: list[str], default: str, hint: str) -> list[str] | None:
-    hint += " Choose several to run each."
-    chosen = st.multiselect(
-        label, options, placeholder=default, accept_new_options=True, help=hint, select_all=False
-    )
-    return chosen or None
-
-
-def _number(label: str, default: object, most: int) -> int | None:
-    return st.number_input(label, 1, most, None, placeholder=str(default))
+def glossary() -> None:
+    with st.expander("All steps, metrics and weights"):
+        for key, table in _TABLES.items():
+            label = SETTINGS[key].label
+            text.table(
+                [{label: entry.usage(name), "meaning": entry.summary} for name, entry in table.items()]
+            )

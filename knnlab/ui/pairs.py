@@ -15,7 +15,7 @@ _OUTCOMES = ("fixed", "broken", "both right", "both wrong")
 
 def outcomes(reference: Run, other: Run, pairs: pd.DataFrame, k: int | None = None) -> None:
     """The 2 x 2 table of `queries.paired`, beside the samples of the chosen cell."""
-    outcome = [*url.get("outcome", _OUTCOMES), "fixed"][0]
+    outcome = url.one("outcome", _OUTCOMES, "fixed")
     left, right = st.columns([2, 5], gap="medium")
     with left:
         table = charts.outcomes(pairs.outcome.value_counts(), outcome, reference.name, other.name)
@@ -25,7 +25,9 @@ def outcomes(reference: Run, other: Run, pairs: pd.DataFrame, k: int | None = No
         rows = pairs[pairs.outcome == outcome]
         said = f"Each has its label, then what {reference.name} said → what {other.name} said."
         st.markdown(f"**{len(rows):,} {outcome}.** {plain(said)}")
-        samples.gallery(reference, rows, outcome, size=20, other=other.run_id, k=k)
+        samples.gallery(
+            reference, rows, 20, other=other.run_id, k=k, same_samples=other.eval_id != reference.eval_id
+        )
 
 
 def confusions(runs: Sequence[Run], k: int | None = None, change: bool = False) -> None:

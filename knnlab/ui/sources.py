@@ -1,68 +1,139 @@
 """Fields that name the data of a run, and the data that they name."""
 
-import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
-from knnlab import datasets
+from knnlab import datasets, ui
 from knnlab.core import paths
 from knnlab.datasets import Dataset
+from knnlab.runs import jobs, remarks
 from knnlab.runs.settings import Source
+from knnlab.store import hashes
+from knnlab.ui import form, samples, text, uploading, url
 
+OWN = "own"  #: in a study's URL, for data that is given by its path
+_KINDS = ("Built in", "Path", "Upload")
 _FORMATS = f"{', '.join(datasets.FORMATS)}. Images go in one folder for each class, or a zip of such folders."
+_READING = [setting for setting in form.section("data") if setting.name != "test"]
+_KEYS = [setting.name for setting in _READING]
 
 
-def fields() -> dict[str, Any]:
-    """The keywords of `Source`."""
-    kind = st.segmented_control("Source", ["Built in", "Path", "Upload"], default="Built in", required=True)
+@dataclass(frozen=True)
+class Chosen:
+    options: dict[str, Any]  #: the keywords of `Source`
+    data: Dataset
+
+    @cached_property
+    def data_id(self) -> str:
+        return hashes.data_id(self.data)
+
+    @property
+    def link(self) -> dict[str, list[str]]:
+        """The parameters that choose the same data on another page."""
+        keys = ("source", "data", "path", "test", "upload", "test_upload", *_KEYS)
+        return {key: url.values(key) for key in keys}
+
+
+def choose() -> Chosen | None:
+    """The fields, beside a preview of their data."""
+    left, right = st.columns(2, gap="large")
+    with left:
+        options = _places()
+    chosen, columns = None, []
+    with right, ui.plain_errors():
+        if "data" not in options:
+            st.info("Give the data, and a preview will appear here.")
+            return None
+        try:
+            chosen = load(options | form.given(_READING) if is_own() else options)
+        except datasets.Undecided as question:
+            columns = list(question.columns)
+            raise
+        _preview(chosen.data)
+        columns = [column.name for column in chosen.data.decided]
+    if is_own():
+        needed = columns or not chosen or form.given(_READING)
+        with left:
+            form.fields([each for each in _READING if needed or not form.names_column(each)], columns)
+    return chosen
+
+
+def is_own() -> bool:
+    return url.value("source", _KINDS[0]) != _KINDS[0]
+
+
+def _preview(data: Dataset) -> None:
+    text.notes(remarks.on_data(data))
+    if data.form != "table" or not data.decided:
+        samples.labelled(data, samples.spread(data, 8), side=56)
+        return
+    decided, rows = st.tabs(["Columns", "Rows"])
+    table = pd.DataFrame(map(vars, data.decided)).rename(columns={"name": "column"})
+    decided.dataframe(table, hide_index=True, row_height=28, height=min(28 * len(table) + 38, 320))
+    with rows:
+        samples.labelled(data, samples.spread(data, 7))
+
+
+def _places() -> dict[str, Any]:
+    kind = url.switch("Source", "source", _KINDS, resets=_KEYS)
     if kind == "Built in":
-        names = list(datasets.BUILTIN)
-        return {"data": st.selectbox("Data", names, names.index("digits"), width=260)}
-    with st.container(horizontal=True):
-        if kind == "Upload":
-            data, test = _upload("Data", _FORMATS), _upload("Test data (optional)")
-        else:
-            data, test = _path("Path", _FORMATS), _path("Test path (optional)")
-    with st.container(horizontal=True):
-        return {"data": data, "test": test} | _reading()
+        return {"data": url.choice("Data", "data", list(datasets.BUILTIN), "digits", width=260)}
+    left, right = st.columns([3, 2])
+    with left:
+        data = (
+            _upload("Data", "upload", _FORMATS, _KEYS)
+            if kind == "Upload"
+            else _path("Path", "path", _FORMATS, _KEYS)
+        )
+    with right:
+        test = (
+            _upload("Test data (optional)", "test_upload")
+            if kind == "Upload"
+            else _path("Test data (optional)", "test")
+        )
+    return {name: place for name, place in (("data", data), ("test", test)) if place}
 
 
 def path_fields() -> dict[str, Any]:
-    return {"data": _path("Path", _FORMATS)} | _reading()
-
-
-def _path(label: str, hint: str | None = None) -> str | None:
-    return st.text_input(label, placeholder="a file or folder on this computer", help=hint).strip() or None
-
-
-def _reading() -> dict[str, Any]:
-    return {
-        "label": st.text_input("Label column", placeholder="found by itself", width=160) or None,
-        "image_shape": st.text_input("Image shape", placeholder="H,W or H,W,C", width=160) or None,
+    """The few that a study needs."""
+    options = {
+        "data": _path("Path", "path", _FORMATS),
+        "label": url.text("Label column", "label", placeholder="guessed", width=160),
+        "image_shape": url.text("Image shape", "image_shape", placeholder="H,W or H,W,C", width=160),
     }
+    return {name: value for name, value in options.items() if value}
 
 
-def _upload(label: str, hint: str | None = None) -> str | None:
-    upload = st.file_uploader(label, help=hint)
-    return str(kept(upload, paths.home() / "uploads")) if upload else None
+def of_study(job: jobs.Job) -> dict[str, Any]:
+    """The parameters that choose this job's data on its study's page."""
+    options = dict(job.options)
+    data = job.fallback if job.warning else options.pop("data")
+    return {"data": data} if data in datasets.BUILTIN else options | {"data": OWN, "path": data}
 
 
-def kept(upload: Any, folder: Path) -> Path:
-    """An upload as a file, which a child process can read and a run's command can name."""
-    file = folder / hashlib.sha256(upload.getbuffer()).hexdigest()[:12] / Path(upload.name).name
-    if not file.is_file() or file.stat().st_size != upload.size:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(upload.getbuffer())
-    return file
+def _upload(label: str, key: str, hint: str | None = None, resets: Sequence[str] = ()) -> str | None:
+    return next(map(str, uploading.field(label, key, hint, resets=resets)), None)
 
 
-def load(source: Source) -> Dataset:
-    files = (Path(name).expanduser() for name in (source.data, source.test) if name)
-    return _load(source, [file.stat().st_mtime_ns for file in files if file.exists()])
+def _path(label: str, key: str, hint: str | None = None, resets: Sequence[str] = ()) -> str | None:
+    return url.text(label, key, placeholder="a file or folder on this computer", help=hint, resets=resets)
+
+
+def load(options: dict[str, Any]) -> Chosen:
+    """The data as it is now. A file that has changed is read again, since its old mapping would crash."""
+    return _load(options, [jobs.stamp(_place(options[key])) for key in ("data", "test") if key in options])
+
+
+def _place(name: str) -> Path:
+    return paths.data() / name if name in datasets.BUILTIN else datasets.located(name)
 
 
 @st.cache_resource(max_entries=1, ttl=600, show_spinner="Reading the data")
-def _load(source: Source, changed: list[int]) -> Dataset:
-    return source.load()
+def _load(options: dict[str, Any], stamps: list[str]) -> Chosen:
+    return Chosen(options, Source(**options).load())

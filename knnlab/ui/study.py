@@ -1,5 +1,8 @@
 """What the studies' pages share: the choice of data, the Run button, and the summary's sections."""
 
+from dataclasses import replace
+from typing import Any
+
 import streamlit as st
 
 from knnlab import datasets, store
@@ -7,8 +10,8 @@ from knnlab.analysis import queries
 from knnlab.runs import jobs, studies
 from knnlab.runs.studies import Result, Section
 from knnlab.ui import activity, sources, text, url
+from knnlab.ui.sources import OWN
 
-_OWN = "own"
 _RUNNING = "The study is running in the background. Its results will appear here, even after a reload."
 _NOT_RUN = "This study has not been run on this data. Choose any labelled images, and press Run."
 _INCOMPLETE = "Some of the study's runs are missing. Choose “A file or folder…” to run it on that data again."
@@ -16,44 +19,51 @@ _INCOMPLETE = "Some of the study's runs are missing. Choose “A file or folder�
 
 def result(study: str) -> Result:
     """The study on the chosen data. Until it has been run there, the page ends here."""
-    known = queries.studied(study).drop_duplicates("key").set_index("key")
-    names = {name: name for name in datasets.BUILTIN} | known.dataset.to_dict() | {_OWN: "A file or folder…"}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        default = "mnist" if "mnist" in known.index or known.empty else known.index[0]
-        key = url.choice("Data", "data", list(names), default, format_func=_unique(names).get, width=260)
-        options = sources.path_fields() if key == _OWN else {"data": key} if key in datasets.BUILTIN else {}
+    place, active = st.container(horizontal=True, vertical_alignment="bottom"), activity.panel(study)
+    runs = store.runs("study = ?", study)  # after the jobs, so that one that has just ended is not missed
+    keys = {run.dataset if run.builtin else run.data_id: run.data_id for run in reversed(runs)}
+    stored = queries.data_names(runs)
+    names = {key: stored[data_id] for key, data_id in keys.items()}
+    names = {name: name for name in datasets.BUILTIN} | names | {OWN: "A file or folder…"}
+    if not url.values("data"):
+        url.pin(**_latest(active, list(keys)))
+
+    with place:
+        key = url.choice(
+            "Data",
+            "data",
+            list(names),
+            "mnist",
+            format_func=names.get,
+            resets=list(st.query_params),
+            refusal=lambda asked: url.missing("the study on", asked, "is deleted"),
+            width=300,
+        )
+        options = sources.path_fields() if key == OWN else {"data": key} if key in datasets.BUILTIN else {}
         button = st.empty()
-    active = activity.panel(study)
-    found = studies.stored(study, known.data_id[key]) if key in known.index else None
+
+    data_id = sources.load(options).data_id if key == OWN and "data" in options else keys.get(key)
+    found = studies.stored(study, data_id) if data_id else None
+    running = any(job.options == options for job in active)
+    ready = not found and not running and (key == OWN or "data" in options)
     if (
-        button.button("Run", type="primary", disabled=bool(found or active or not options))
-        and options["data"]
+        button.button("Run", type="primary", disabled=not ready, on_click=url.put)
+        and ready
+        and "data" in options
     ):
         jobs.submit(f"The {study} study on {options['data']}", options, study)
-        st.session_state[f"{study} awaited"] = key == _OWN
         st.rerun()
-    if not active and st.session_state.pop(f"{study} awaited", False):
-        _show_latest(study)
     if not found:
-        st.info(_RUNNING if active else _NOT_RUN if options else _INCOMPLETE)
+        st.info(_RUNNING if running else _NOT_RUN if ready else _INCOMPLETE)
         st.stop()
-    return found
+    return replace(found, data=replace(found.data, name=stored[str(data_id)]))
 
 
-def _unique(names: dict[str, str]) -> dict[str, str]:
-    """A menu tells its options apart by their text."""
-    shared = [name for name in names.values() if list(names.values()).count(name) > 1]
-    return {
-        key: f"{name} ({key[:6]})" if name in shared and key != name else name for key, name in names.items()
-    }
-
-
-def _show_latest(study: str) -> None:
-    """A user's data has no key until it has been read."""
-    for job in [job for job in jobs.listed() if job.study == study][-1:]:
-        if job.state == "done":
-            url.put("data", store.find(job.run_ids[0])[0].data_id)
-            st.rerun()
+def _latest(active: list[jobs.Job], studied: list[str]) -> dict[str, Any]:
+    """What a link without data opens: the study in progress, else the latest. A first launch may yet fall back."""
+    if active:
+        return {} if active[-1].fallback else sources.of_study(active[-1])
+    return {"data": studied[0]} if studied else {}
 
 
 def sections(result: Result) -> dict[str, Section]:

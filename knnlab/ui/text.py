@@ -1,6 +1,8 @@
 """Sentences and tables that hold users' text. Streamlit reads nearly every string as Markdown."""
 
 import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,6 +11,7 @@ import streamlit as st
 from knnlab.analysis import phrases
 from knnlab.analysis.comparison import Comparison
 from knnlab.analysis.report import escape
+from knnlab.runs.settings import worded_for_form
 from knnlab.store import Run
 
 # Streamlit finds links, emoji and arrows after escapes are undone. An empty span inside one hides it.
@@ -36,10 +39,35 @@ def table(rows: Any) -> None:
     )
 
 
-def verdict(test: Comparison) -> None:
-    {"better": st.success, "worse": st.warning}.get(test.finding, st.info)(plain(test.verdict))
+def verdict(test: Comparison, data: str) -> None:
+    """The finding, after the name of its data."""
+    box = {"better": st.success, "worse": st.warning}.get(test.finding, st.info)
+    box(f"**On {plain(data)}:** {plain(test.verdict)}")
+
+
+def worded(message: object) -> str:
+    """As `plain`, for a message of the engine's, with the pages' fields in place of flags."""
+    return plain(worded_for_form(message))
+
+
+def notes(lines: Iterable[str]) -> None:
+    if distinct := dict.fromkeys(lines):
+        st.caption(" ".join(map(worded, distinct)))
+
+
+def remarks(*runs: Run) -> None:
+    """What these runs said about their data."""
+    notes(line for run in runs for line in run.notes.splitlines())
+
+
+def constant(runs: Sequence[Run], k: int | None = None) -> None:
+    """Where the runs stand against the constant answer. Whether one beats it is stored for its own k alone."""
+    runs = [run if k in (None, run.k) else replace(run, majority_p=None) for run in runs]
+    if said := phrases.constant(runs):
+        (st.warning if False in map(phrases.beats_constant, runs) else st.caption)(plain(said))
 
 
 def inexact(*runs: Run) -> None:
     if names := [run.name for run in runs if run.exact is False]:
-        st.caption(plain(phrases.INEXACT + f" This holds for {', '.join(names)}." * (len(runs) > 1)))
+        which = f" This holds for {', '.join(names)}." if len(runs) > 1 else ""
+        st.caption(plain(phrases.INEXACT + which))

@@ -10,9 +10,11 @@ import numpy as np
 import streamlit as st
 from PIL import Image, ImageDraw
 
+from knnlab.core import arrays
+
 _LARGEST = 256  # pixels along the longer side
 _MOST_CHANNELS = 6
-_WIDEST_CAPTION = 120
+_WIDEST_CAPTION = 150  # a longer one wraps, since long names often differ only at their end
 
 _TILES = jinja2.Template(
     """<div class="tiles" style="--side: {{ side }}px; --room: {{ room }}px">{% for tile in tiles %}
@@ -36,13 +38,13 @@ class Tile(NamedTuple):
 def show(tiles: Iterable[Tile], side: int = 64) -> None:
     tiles = list(tiles)
     longest = max((len(line) for tile in tiles for line in tile.lines), default=0)
-    st.html(_TILES.render(tiles=tiles, side=side, room=max(side, min(6 * longest, _WIDEST_CAPTION))))
+    st.html(_TILES.render(tiles=tiles, side=side, room=max(side, min(7 * longest, _WIDEST_CAPTION))))
 
 
-def uri(image: np.ndarray, arrows: Iterable[np.ndarray] = (), pen: int = 4) -> str:
+def uri(image: np.ndarray, arrows: Iterable[np.ndarray] = (), pen: int = 4, largest: int = _LARGEST) -> str:
     """A data URI. Each arrow is a (2, 2) pair of (row, column) places, and has a dot at the second."""
     picture = Image.fromarray(_bytes(image))
-    picture.thumbnail((_LARGEST, _LARGEST))
+    picture.thumbnail((largest, largest))
     if arrows := list(arrows):
         scale = _LARGEST / max(image.shape[:2])
         size = (max(round(scale * image.shape[1]), 1), max(round(scale * image.shape[0]), 1))
@@ -77,6 +79,7 @@ def _strength(image: np.ndarray) -> np.ndarray:
 
 def _bytes(image: np.ndarray) -> np.ndarray:
     """Three or four channels are colour; any other number lie side by side."""
+    image = arrays.channels_last(image[None])[0]
     if image.ndim == 3 and image.shape[2] in (3, 4):
         if image.dtype == np.uint8:
             return image[..., :3]

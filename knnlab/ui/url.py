@@ -1,117 +1,189 @@
-"""Widgets whose value lives in the URL, so that a link reopens the same view.
+"""The URL is a page's only state, so that a link, a reload and Back all reopen the same view.
 
-Streamlit's own binding writes an option's label to the URL, and a label changes when its run is renamed.
+Only a user's action adds an entry to the browser's history. Streamlit's `bind="query-params"` and
+`switch_page` add entries of their own, and drop a value that they do not know without a word.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
+from urllib.parse import urlencode
 
-import pandas as pd
 import streamlit as st
 
-from knnlab.analysis import queries
-from knnlab.store import Run
-from knnlab.ui.text import plain
+from knnlab.core.errors import KnnlabError
+
+#: Parameters to drop when a widget changes, or a function from its new value to them.
+Resets = Iterable[str] | Callable[[Any], Iterable[str]]
 
 
-def put(key: str, value: Any) -> None:
-    texts = [str(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
-    if not texts:
-        st.query_params.pop(key, None)
-    elif texts != st.query_params.get_all(key):
-        st.query_params[key] = texts  # type: ignore[assignment]
+class Missing(KnnlabError):
+    """The link names something that is not there. The page shows nothing in its place."""
 
 
-def get(key: str, options: Iterable[Any]) -> list[Any]:
-    """Those of the options that the URL names, in its order."""
-    known = {str(option): option for option in options}
-    return [known[text] for text in dict.fromkeys(st.query_params.get_all(key)) if text in known]
+def texts(given: Any) -> list[str]:
+    several = given if isinstance(given, list) else [given]
+    return [str(each) for each in several if each is not None and each is not False and each != ""]
 
 
-def linked(widget: Callable, label: str, key: str, value: Any, **options: Any) -> Any:
+def begin() -> None:
+    """Before each page is drawn."""
+    if not st.session_state.pop("url acted", False):
+        st.session_state["url recent"] = {}
+    st.session_state["url pinned"] = {}
+
+
+def values(key: str) -> list[str]:
+    return st.query_params.get_all(key) or st.session_state["url pinned"].get(key, [])
+
+
+def value(key: str, default: str = "") -> str:
+    return [*values(key), default][0]
+
+
+def is_on(key: str) -> bool:
+    return value(key).lower() == "true"
+
+
+def _current() -> dict[str, list[str]]:
+    return {key: st.query_params.get_all(key) for key in st.query_params}
+
+
+def put(**changes: Any) -> None:
+    """Change the URL, from a callback. Whatever changes, galleries go back to their first page."""
+    # A quick second action, such as a click that ends some typing, arrives with the URL from before the first.
+    recent = st.session_state["url recent"]
+    recent |= {key: [] for key in [*st.query_params, *recent] if changes and key.endswith("page")}
+    recent |= {key: texts(value) for key, value in changes.items()}
+    st.session_state["url acted"] = True
+    if (wanted := {key: value for key, value in (_current() | recent).items() if value}) != _current():
+        st.query_params.from_dict(wanted)
+
+
+def pin(**defaults: Any) -> None:
+    """Name in the URL what is shown by default, since that changes as runs arrive."""
+    recent, pinned = st.session_state["url recent"], st.session_state["url pinned"]
+    if new := {key: texts(each) for key, each in defaults.items() if not values(key) and key not in recent}:
+        recent |= new
+        pinned |= new
+        _script(f"history.replaceState({{}}, '', {_address('', _current() | pinned)})")
+
+
+def visit(path: str, parameters: dict[str, Any]) -> None:
+    """Open another page, as a click on a link would."""
+    address = _address(path, {key: texts(value) for key, value in parameters.items()})
+    _script(f"history.pushState({{}}, '', {address}); dispatchEvent(new PopStateEvent('popstate'))")
+
+
+def _address(path: str, parameters: dict[str, list[str]]) -> str:
+    return json.dumps(f"{path}?{urlencode(parameters, doseq=True)}")  # quoting leaves users' text no markup
+
+
+def _script(code: str) -> None:
+    st.html(f'<span class="address"></span><script>{code}</script>', unsafe_allow_javascript=True)
+
+
+def get(key: str, options: Iterable[Any]) -> tuple[list[Any], list[str]]:
+    """Those of the options that the URL names, in its order, and what else it names."""
+    known, asked = {str(option): option for option in options}, dict.fromkeys(values(key))
+    return [known[text] for text in asked if text in known], [text for text in asked if text not in known]
+
+
+def one(key: str, options: Iterable[Any], default: Any = None) -> Any:
+    """The option that the URL names, where no widget holds it."""
+    found, unknown = get(key, options)
+    if unknown:
+        raise missing(key.replace("_", " "), unknown)
+    return found[0] if found else default
+
+
+def missing(noun: str, asked: Sequence[str], why: str = "is not one of the choices here") -> Missing:
+    return Missing(f"The link names {noun} {', '.join(asked)[:200]}, which {why}. Choose again.")
+
+
+def linked(widget: Callable, label: str, key: str, shown: Any, resets: Resets = (), **options: Any) -> Any:
     """Draw a widget with this value. A change goes to the URL, from where the next rerun reads it."""
     state = f"url_{key}"
-    st.session_state[state] = value
-    return widget(label, key=state, on_change=lambda: put(key, st.session_state[state]), **options)
+
+    def changed() -> None:
+        new = st.session_state[state]
+        put(**dict.fromkeys(resets(new) if callable(resets) else resets) | {key: new})
+
+    # Setting a field again would wipe what is being typed in it. A menu's labels may have changed, though.
+    if "format_func" in options or state not in st.session_state or st.session_state[state] != shown:
+        st.session_state[state] = shown
+    return widget(label, key=state, on_change=changed, **options)
 
 
-def choice(label: str, key: str, options: Sequence[Any], default: Any = None, **more: Any) -> Any:
-    """A menu. Without a default, nothing need be chosen."""
-    value = [*get(key, options), default][0]
-    return linked(
-        st.selectbox, label, key, value, options=options, index=None if default is None else 0, **more
-    )
-
-
-def run(
-    runs: Mapping[int, Run], label: str = "Run", key: str = "run", optional: bool = False, strict: bool = True
+def choice(
+    label: str,
+    key: str,
+    options: Sequence[Any],
+    default: Any = None,
+    *,
+    refusal: Callable[[list[str]], Missing] | None = None,
+    **more: Any,
 ) -> Any:
-    """A menu of runs, which starts at the first. If `strict`, the URL always names the run shown."""
-    if strict:
-        _note_missing(key, runs)
-    default = None if optional else next(iter(runs))
-    chosen = choice(label, key, list(runs), default, format_func=_labeller(runs), placeholder="None")
-    if strict:
-        put(key, chosen)  # the default changes as runs arrive
-    return runs.get(chosen)
+    """A menu. Without a default, nothing need be chosen."""
+    found, unknown = get(key, options)
+    shown = None if unknown else [*found, default][0]
+    index = None if unknown or default is None else 0
+    linked(st.selectbox, label, key, shown, options=options, index=index, **more)
+    if unknown:
+        raise refusal(unknown) if refusal else missing(key.replace("_", " "), unknown)
+    return shown
 
 
-def several_runs(runs: Mapping[int, Run], default: list[int]) -> list[Run]:
-    _note_missing("runs", runs)
-    ids = get("runs", runs) or ([] if st.session_state.get("url_runs") == [] else default)
-    put("runs", ids)
-    linked(st.multiselect, "Runs", "runs", ids, options=list(runs), format_func=_labeller(runs), wrap=True)
-    return [runs[run_id] for run_id in ids]
+def switch(label: str, key: str, options: Sequence[str], **more: Any) -> str:
+    """A row of buttons, which starts at the first."""
+    shown = one(key, options, options[0])
+    return linked(st.segmented_control, label, key, shown, options=options, required=True, **more)
 
 
-def k(run: Run) -> int | None:
-    """A slider over the stored values of k, if there are several."""
-    if not run.max_k or run.max_k == 1:
-        return run.k
-    value = [*get("k", range(1, run.max_k + 1)), run.k][0]
-    hint = "Every k is stored, so this needs no new search."
-    return linked(st.slider, "k", "k", value, min_value=1, max_value=run.max_k, help=hint)
+def text(label: str, key: str, **more: Any) -> str | None:
+    return linked(st.text_input, label, key, value(key), **more).strip() or None
 
 
-def shared_k(runs: Sequence[Run]) -> int | None:
-    """A menu of the values of k that all these runs have."""
-    ks = range(1, min((run.max_k for run in runs if run.max_k), default=0) + 1)
-    return choice("k", "k", ks, placeholder="each run's own")
+def flag(label: str, key: str, **more: Any) -> bool:
+    return linked(st.checkbox, label, key, is_on(key), **more)
 
 
-def sample(ids: pd.Index, default: int) -> int:
-    """A field for one of these ascending ids. Its buttons skip the ids between them."""
-    asked = st.query_params.get("sample", "")
-    wanted = int(asked) if asked.isdecimal() and len(asked) < 11 else default
-    stepping_back = wanted == st.session_state.get("sample shown", 0) - 1
-    place = ids.searchsorted(wanted, "right") - 1 if stepping_back else ids.searchsorted(wanted)
-    value = st.session_state["sample shown"] = int(ids[min(max(place, 0), len(ids) - 1)])
-    if asked:
-        put("sample", value)
-    return linked(st.number_input, "Sample", "sample", value, min_value=int(ids[0]), max_value=int(ids[-1]))
+def words(label: str, key: str, offered: Sequence[str], several: bool = True, **more: Any) -> Any:
+    """A menu that takes typed text too. Enter picks an offer only if it starts with what was typed."""
+    given = values(key)
+    more |= {"options": list(dict.fromkeys([*offered, *given])), "accept_new_options": True}
+    if several:
+        return linked(st.multiselect, label, key, given, filter_mode="prefix", select_all=False, **more)
+    return linked(st.selectbox, label, key, [*given, None][0], filter_mode="prefix", index=None, **more)
+
+
+def paged(count: int, size: int, key: str = "page", resets: Resets = ()) -> slice:
+    """Buttons for the pages of this many items, where they need several."""
+    pages = max(-(-count // size), 1)
+    number = one(key, range(1, pages + 1), 1)
+    if pages > 1:
+        linked(lambda _, **options: st.pagination(pages, **options), "", key, number, resets)
+    return slice((number - 1) * size, number * size)
 
 
 def clickable(chart: Any, key: str, fields: Sequence[str]) -> None:
     """Draw a chart. A click on a cell puts the cell's fields in the URL."""
     # A new key drops the chart's own selection, which would ignore a second click on the same cell.
-    key += str([st.query_params.get(field) for field in fields])
+    key += str([values(field) for field in fields])
 
     def clicked() -> None:
         for cell in st.session_state[key].selection.cell:
-            for field in fields:
-                put(field, cell[field])
+            put(**{field: cell[field] for field in fields})
 
     st.altair_chart(chart, key=key, on_select=clicked, width="stretch")
 
 
-def _labeller(runs: Mapping[int, Run]) -> Callable[[int], str]:
-    return lambda run_id: queries.label(runs[run_id])
+def ticked(table: Any, key: str, ids: list[Any], chosen: list[Any], **more: Any) -> None:
+    """A grid whose ticks are `ids` in the URL. The grid's own are positions, which move when rows do."""
+    state = f"grid_{key}"
 
+    def changed() -> None:
+        put(**{key: sorted(ids[row] for row in st.session_state[state].selection.rows)})
 
-def _note_missing(key: str, runs: Mapping[int, Run]) -> None:
-    if missing := set(st.query_params.get_all(key)) - set(map(str, runs)):
-        st.warning(
-            plain(
-                f"The link names run {', '.join(sorted(missing))}, which is deleted or cannot be shown here."
-            )
-        )
+    st.session_state[state] = {"selection": {"rows": [ids.index(each) for each in chosen if each in ids]}}
+    st.dataframe(table, key=state, on_select=changed, hide_index=True, **more)

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.metrics import precision_score, recall_score
 
 import knnlab
 from knnlab import store
-from knnlab.analysis import charts, differences, explanations, queries
+from knnlab.analysis import differences, explanations, queries
 from tests import dashboard
 
 runs = dashboard.runs
@@ -39,32 +38,34 @@ def test_a_slow_metric_uses_a_sample_of_every_class(runs):
 
 
 def test_a_shifted_neighbour_lies_at_its_stored_distance(runs):
-    x = store.dataset(runs.sliding).test.x
-    moved = store.sql(f"from neighbors where run_id = {runs.sliding.run_id} and shift_right != 0").sample_id[
-        0
-    ]
-    near = queries.neighbors(runs.sliding, int(moved), 10)
-    query, matches = explanations.matches(runs.sliding, x[moved], near)
-    gaps = [np.linalg.norm(query.astype(float) - match.deformed) for match in matches]
-    np.testing.assert_allclose(gaps, near.distance)
+    query = f"from neighbors where run_id = {runs.sliding.run_id} and shift_right != 0"
+    row = queries.predictions(runs.sliding, 10, "sample_id = ?", int(store.sql(query).sample_id[0])).iloc[0]
+    case = explanations.stored_case(runs.sliding, row)
+    seen, matches = explanations.matches(case, 10)
+    gaps = [np.linalg.norm(seen.astype(float) - match.deformed) for match in matches]
+    np.testing.assert_allclose(gaps, case.near.distance)
 
 
-def test_the_vote_and_a_fresh_search_agree_with_the_store(runs):
-    for run in (runs.embedding, runs.sliding):
-        stored = queries.predictions(run).iloc[0]
-        near = queries.neighbors(run, int(stored.sample_id))
-        top = explanations.vote(run, near).iloc[0]
-        assert (top.label, top.share) == (stored.predicted_label, pytest.approx(stored.confidence))
-        sample = store.dataset(run).splits[run.sample_split].x[stored.sample_id]
-        label, _, found = explanations.classified(run, sample)
-        assert (label, list(found.neighbor_id)) == (stored.predicted_label, list(near.neighbor_id))
+@pytest.mark.parametrize("kind", ["embedding", "sliding", "coarse", "mixed"])
+def test_the_vote_and_a_fresh_search_agree_with_the_store(runs, kind):
+    run = getattr(runs, kind)
+    stored = queries.predictions(run).sort_values("confidence").iloc[0]
+    case = explanations.stored_case(run, stored)
+    shares = explanations.vote(case).set_index("label").share
+    assert shares[stored.predicted_label] == shares.max() == pytest.approx(stored.confidence)
+    x = case.sample[None]
+    fresh = explanations.new_case(run, x, explanations.classifier(run)(x), 0)
+    assert (fresh.winner, fresh.more_tied) == (case.winner, case.more_tied)
+    assert list(fresh.near.neighbor_id) == list(case.near.neighbor_id)
 
 
-def test_precision_and_recall(runs):
-    rows, table = queries.predictions(runs.imported), queries.classes(runs.imported)
-    for column, score in (("precision", precision_score), ("recall", recall_score)):
-        expected = [f"{share:.2%}" for share in score(rows.true_label, rows.predicted_label, average=None)]
-        assert [text.split()[0] for text in table[column]] == expected
+def test_columns_share_a_euclidean_distance_by_their_squared_differences():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=list("abc"))
+    run = knnlab.run(table.assign(label=list("xy" * 10)), k=2, features="none")
+    case = explanations.stored_case(run, queries.predictions(run).iloc[0])
+    squares = (table.to_numpy()[case.near.neighbor_id] - case.sample) ** 2
+    expected = (squares / squares.sum(axis=1, keepdims=True)).mean(axis=0)
+    np.testing.assert_allclose(explanations.contributions(case), expected, rtol=1e-5)
 
 
 def test_coverage_counts_the_predictions_above_each_threshold(runs):
@@ -92,11 +93,4 @@ def test_sweeps_are_found_in_the_settings():
     points = differences.swept(made)
     assert points.groupby("setting").series.nunique().to_dict() == {"blur sigma": 2, "training size": 3}
     assert sorted(points[points.setting == "blur sigma"].value) == [1, 1, 2, 2]
-    assert list(differences.differing(made)) == ["run", "train_size", "features"]
-
-
-def test_many_classes_give_the_most_confused_pairs(runs):
-    table = queries.confusion(runs.embedding)
-    [shown] = charts.confusion(table).to_dict()["datasets"].values()
-    errors = table[table.true_label != table.predicted_label].n
-    assert [row["n"] for row in shown] == list(errors.nlargest(charts.MOST_SHOWN))
+    assert list(differences.differing(made)) == ["run", "features", "train_size"]

@@ -2,9 +2,7 @@ import psutil
 
 from knnlab import store
 from knnlab.runs import jobs
-from tests.dashboard import finished_jobs, until
-
-LONG = {"data": "digits", "features": [f"blur:{sigma / 100}" for sigma in range(1, 900)]}
+from tests.dashboard import LONG, finished_jobs, until
 
 
 def test_jobs_run_in_turn_and_a_failure_is_a_message():
@@ -39,7 +37,7 @@ def test_a_killed_job_is_shown_as_failed():
     jobs.submit("long", LONG)
     psutil.Process(jobs.listed()[0].pid).kill()
     [job] = finished_jobs()
-    assert job.state == "failed"
+    assert job.state == "interrupted"
     assert "interrupted" in job.error
 
 

@@ -1,4 +1,4 @@
-"""Accuracies and differences, each with its interval."""
+"""Scores and differences, each with its interval. The frames are those of `estimates`."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -10,20 +10,34 @@ import pandas as pd
 from knnlab.analysis.charts import style
 from knnlab.analysis.charts.style import base, by_run, percent, tips
 from knnlab.analysis.comparison import Comparison
+from knnlab.core.scores import SCORES
 
-_MARGIN = {"accuracy": ".2%", "ci_low": ".2%", "ci_high": ".2%"}
+_MARGIN = {"value": ".2%", "ci_low": ".2%", "ci_high": ".2%"}
+
+
+def _title(table: pd.DataFrame) -> str:
+    return SCORES[table.score.iloc[0]].title
 
 
 def intervals(table: pd.DataFrame, field: str = "run") -> Any:
-    """One bar for each row of `queries.accuracy_at`, or for each value of another field of one run."""
+    """One bar for each run, or for each value of another field of one run.
+
+    A dashed line marks the constant answer, unless it is so far off that the bars would shrink to dots.
+    """
     chart = base(table).encode(
         y=style.rows(field, table[field].tolist(), None if field == "run" else field),
         color=by_run(table),
         tooltip=tips(field, **_MARGIN),
     )
-    bars = chart.mark_rule(strokeWidth=3).encode(percent(alt.X, "ci_low", "accuracy"), x2="ci_high:Q")
-    dots = chart.mark_circle(size=120, opacity=1).encode(x="accuracy:Q")
-    return (bars + dots).properties(height=alt.Step(32 if len(table) < 6 else 22))
+    bars = chart.mark_rule(strokeWidth=3).encode(percent(alt.X, "ci_low", _title(table)), x2="ci_high:Q")
+    dots = chart.mark_circle(size=120, opacity=1).encode(x="value:Q")
+    layers = bars + dots
+    low, high = table.ci_low.min(), table.ci_high.max()
+    if "majority" in table and len(near := table[table.majority >= low - (high - low)]):
+        line = base(near[["majority"]].drop_duplicates()).encode(x="majority:Q")
+        layers += line.mark_rule(color=style.GREY, strokeDash=[4, 3])
+        layers += line.mark_text(text="constant answer", color=style.INK, align="left", dx=4, y=0, size=11)
+    return layers.properties(height=alt.Step(32 if len(table) < 6 else 22))
 
 
 def forest(tests: Sequence[Comparison], scores: pd.DataFrame) -> Any:
@@ -51,7 +65,7 @@ def forest(tests: Sequence[Comparison], scores: pd.DataFrame) -> Any:
 
 
 def against_k(table: pd.DataFrame) -> Any:
-    """Of `queries.accuracy_by_k`. A run's own k has the large dot."""
+    """Of `estimates.by_k`. A run's own k has the large dot."""
     table = table.dropna(subset="k")
     x = alt.X(
         "k:Q", axis=alt.Axis(format="d", tickMinStep=1), scale=alt.Scale(zero=False, nice=False, padding=12)
@@ -59,42 +73,43 @@ def against_k(table: pd.DataFrame) -> Any:
     chart = base(table).encode(x=x, color=by_run(table, style.legend()))
     size = alt.when("datum.headline").then(alt.value(160)).otherwise(alt.value(30))
     dots = chart.mark_point(filled=True, opacity=1).encode(
-        y="accuracy:Q", size=size, shape=style.shape_by_run(table), tooltip=tips("run", "k", **_MARGIN)
+        y="value:Q", size=size, shape=style.shape_by_run(table), tooltip=tips("run", "k", **_MARGIN)
     )
-    return (_band(chart) + dots).properties(height=style.height(table.run.nunique()))
+    return (_band(chart, _title(table)) + dots).properties(height=style.height(table.run.nunique()))
 
 
 def coverage(table: pd.DataFrame) -> Any:
     """Of `queries.coverage`, with the run's id and label."""
     chart = base(table).encode(percent(alt.X, "coverage", "share of predictions kept"), color=by_run(table))
     dots = chart.mark_circle(size=60, opacity=1).encode(
-        y="accuracy:Q", tooltip=tips(threshold=".0%", coverage=".1%", **_MARGIN)
+        y="value:Q", tooltip=tips(threshold=".0%", coverage=".1%", **_MARGIN)
     )
-    return (_band(chart) + dots).properties(height=260)
+    return (_band(chart, "accuracy") + dots).properties(height=260)
 
 
-def _band(chart: alt.Chart) -> Any:
-    band = chart.mark_area(opacity=0.13).encode(percent(alt.Y, "ci_low", "accuracy"), y2="ci_high:Q")
-    return band + chart.mark_line().encode(y="accuracy:Q")
+def _band(chart: alt.Chart, title: str) -> Any:
+    band = chart.mark_area(opacity=0.13).encode(percent(alt.Y, "ci_low", title), y2="ci_high:Q")
+    return band + chart.mark_line().encode(y="value:Q")
 
 
 def _as_errors(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(error=1 - table.accuracy, ci_low=1 - table.ci_high, ci_high=1 - table.ci_low)
+    return table.assign(value=1 - table.value, ci_low=1 - table.ci_high, ci_high=1 - table.ci_low)
 
 
-def sweep(table: pd.DataFrame, measure: str = "accuracy") -> Any:
-    """Accuracy or error against one setting of `settings.swept`. A cross marks a `published` value."""
-    table, setting = _as_errors(table) if measure == "error" else table, table.setting.iloc[0]
-    wide = table.value.min() > 0 and table.value.max() >= 20 * table.value.min()
+def sweep(points: pd.DataFrame, scores: pd.DataFrame, errors: bool = False) -> Any:
+    """The score, or the error, against one setting of `differences.swept`. A cross marks a `published` value."""
+    table = points.rename(columns={"value": "at"}).merge(_as_errors(scores) if errors else scores)
+    setting, title = table.setting.iloc[0], "error" if errors else _title(scores)
+    wide = points.value.min() > 0 and points.value.max() >= 20 * points.value.min()
     scale = alt.Scale(type="log" if wide else "linear", zero=False, nice=False, padding=16)
-    chart = base(table).encode(alt.X("value:Q", title=setting, scale=scale, axis=alt.Axis(tickCount=6)))
+    chart = base(table).encode(alt.X("at:Q", title=setting, scale=scale, axis=alt.Axis(tickCount=6)))
     dashes = alt.StrokeDash("series:N", legend=style.legend(1) if table.series.nunique() > 1 else None)
-    line = chart.mark_line(color=style.GREY).encode(percent(alt.Y, measure, measure), strokeDash=dashes)
+    line = chart.mark_line(color=style.GREY).encode(percent(alt.Y, "value", title), strokeDash=dashes)
     bars = chart.mark_rule(strokeWidth=2).encode(y="ci_low:Q", y2="ci_high:Q", color=by_run(table))
     dots = chart.mark_circle(size=90, opacity=1).encode(
-        y=f"{measure}:Q",
+        y="value:Q",
         color=by_run(table),
-        tooltip=tips("run", **{measure: ".2%"}, ci_low=".2%", ci_high=".2%"),
+        tooltip=tips("run", **_MARGIN),
     )
     layers = line + bars + dots
     if "published" in table:
@@ -103,7 +118,7 @@ def sweep(table: pd.DataFrame, measure: str = "accuracy") -> Any:
 
 
 def error_against_time(table: pd.DataFrame) -> Any:
-    """Of `queries.accuracy_at`, with each run's seconds."""
+    """Of `estimates.at`, with each run's seconds."""
     x = alt.X(
         "seconds:Q",
         scale=alt.Scale(type="log", nice=False, padding=30),
@@ -112,6 +127,6 @@ def error_against_time(table: pd.DataFrame) -> Any:
     chart = base(_as_errors(table)).encode(x=x, color=by_run(table, style.legend()))
     bars = chart.mark_rule(strokeWidth=2).encode(percent(alt.Y, "ci_low", "error"), y2="ci_high:Q")
     dots = chart.mark_point(size=130, filled=True, opacity=1).encode(
-        y="error:Q", shape=style.shape_by_run(table), tooltip=tips("run", error=".2%", seconds=".2f")
+        y="value:Q", shape=style.shape_by_run(table), tooltip=tips("run", value=".2%", seconds=".2f")
     )
     return (bars + dots).properties(height=style.height(len(table)))

@@ -10,6 +10,7 @@ from knnlab.analysis.charts import style
 from knnlab.analysis.charts.style import BLUE, GREY, INK, ORANGE, base, tips
 
 MOST_SHOWN = 20  #: labels on one axis; past this, a chart shows the most telling ones
+_FEW = 4
 _PAIR = ["true_label", "predicted_label"]
 
 
@@ -35,27 +36,46 @@ def confusion(table: pd.DataFrame, chosen: Sequence[str] = (), change: bool = Fa
         shade=(0.12 + 0.6 * errors / max(errors.max(), 1)).where(errors > 0, 0.2 - 0.15 * wrong),
         chosen=[list(pair) == list(chosen) for pair in zip(table.true_label, table.predicted_label)],
     )
-    hints = tips(*_PAIR, n=",")
-    if many:
-        table = (
-            table[errors > 0].sort_values(["errors", *_PAIR], ascending=[False, True, True]).head(MOST_SHOWN)
-        )
-        table["pair"] = table.true_label + " → " + table.predicted_label
-        x = alt.X(
-            "n:Q", title="change in errors" if change else "errors", axis=alt.Axis(format="d", tickMinStep=1)
-        )
-        chart = base(table).encode(
-            x, style.rows("pair", table.pair, "most confused: true → predicted", room=170)
-        )
-        return _clickable(chart.mark_bar(cursor="pointer"), _PAIR, hints).properties(height=alt.Step(20))
-    axis = alt.Axis(
-        labelAngle=0 if max(map(len, labels)) < 4 else -40, labelLimit=90, labelOverlap=False, ticks=False
+    return _pairs(table[errors > 0], change) if many else _matrix(table, labels, change)
+
+
+def _pairs(table: pd.DataFrame, change: bool) -> Any:
+    table = table.sort_values(["errors", *_PAIR], ascending=[False, True, True]).head(MOST_SHOWN)
+    if table.empty:
+        said = base(pd.DataFrame({"text": ["No change in the errors" if change else "No errors"]}))
+        words = said.mark_text(color=INK, size=16).encode(text="text:N")
+        return words.add_params(alt.selection_point("cell", fields=_PAIR)).properties(height=60)
+    short = style.shortened([*table.true_label, *table.predicted_label])
+    table["pair"] = table.true_label.map(short) + " → " + table.predicted_label.map(short)
+    x = alt.X(
+        "n:Q", title="change in errors" if change else "errors", axis=alt.Axis(format="d", tickMinStep=1)
     )
-    x = alt.X("predicted_label:N", title="predicted", scale=alt.Scale(domain=labels), axis=axis)
-    chart = base(table).encode(x, style.rows("true_label", labels, "true", room=90))
-    counts = chart.mark_text(color=INK, size=11 if len(labels) < 13 else 8).encode(text="text:N")
-    cells = _clickable(chart.mark_rect(cursor="pointer"), _PAIR, hints)
-    return (cells + counts).properties(height=alt.Step(max(18, min(260 // len(labels), 56))))
+    chart = base(table).encode(x, style.rows("pair", table.pair, "most confused: true → predicted"))
+    bars = _clickable(chart.mark_bar(cursor="pointer"), _PAIR, tips(*_PAIR, n=","))
+    return bars.properties(height=alt.Step(20))
+
+
+def _matrix(table: pd.DataFrame, labels: list[str], change: bool) -> Any:
+    """With a few classes, each cell also gives its share of the true class."""
+    few, short = len(labels) <= _FEW, style.shortened(labels, 18)
+    names = [short[label] for label in labels]
+    shares = (table.n / table.groupby("true_label").n.transform("sum")).fillna(0)
+    table = table.assign(
+        row=table.true_label.map(short), column=table.predicted_label.map(short), share=shares
+    )
+    level = max(map(len, names)) < (36 // len(names) if few else 4)
+    axis = alt.Axis(labelAngle=0 if level else -40, labelLimit=0, labelOverlap=False, ticks=False)
+    x = alt.X("column:N", title="predicted", scale=alt.Scale(domain=names), axis=axis)
+    chart = base(table).encode(x, style.rows("row", names, "true"))
+    layers = _clickable(chart.mark_rect(cursor="pointer"), _PAIR, tips(*_PAIR, n=","))
+    if few and not change:
+        layers += chart.mark_text(color=INK, size=20, dy=-7).encode(alt.Text("n:Q", format=","))
+        layers += chart.mark_text(color=INK, size=12, dy=14).encode(alt.Text("share:Q", format=".0%"))
+    else:
+        layers += chart.mark_text(color=INK, size=20 if few else 11 if len(labels) < 13 else 8).encode(
+            text="text:N"
+        )
+    return layers.properties(height=alt.Step(max(18, min(260 // len(labels), 76))))
 
 
 def outcomes(counts: pd.Series, chosen: str, reference: str, other: str) -> Any:
@@ -93,10 +113,12 @@ def class_changes(table: pd.DataFrame) -> Any:
     table = table.assign(signed=table.n.where(table.outcome == "fixed", -table.n))[
         table.true_label.isin(most)
     ]
+    short = style.shortened(most)
+    table["row"] = table.true_label.map(short)
     colours = alt.Scale(domain=["broken", "fixed"], range=[ORANGE, BLUE])
     chart = base(table).encode(
         alt.X("signed:Q", title="samples", axis=alt.Axis(labelExpr="abs(datum.value)", tickMinStep=1)),
-        style.rows("true_label", in_order(most), "true"),
+        style.rows("row", map(short.get, in_order(most)), "true"),
         alt.Color("outcome:N", scale=colours, legend=style.legend()),
         tooltip=tips("true_label", "outcome", n=","),
     )
@@ -106,11 +128,12 @@ def class_changes(table: pd.DataFrame) -> Any:
 def class_bars(table: pd.DataFrame, field: str, title: str, marked: str, form: str = "~g") -> Any:
     """One number for each `label`, in the table's order. The marked label stands out."""
     table = table.head(MOST_SHOWN).assign(
-        fill=lambda rows: (rows.label == marked).map({True: BLUE, False: GREY})
+        fill=lambda rows: (rows.label == marked).map({True: BLUE, False: GREY}),
+        row=lambda rows: rows.label.map(style.shortened(rows.label, 30)),
     )
     chart = base(table).encode(
         alt.X(f"{field}:Q", title=title, axis=alt.Axis(format=form, tickCount=5)),
-        style.rows("label", table.label, "class"),
+        style.rows("row", table.row, "class"),
         fill=alt.Fill("fill:N", scale=None),
         tooltip=tips("label", **{field: form}),
     )

@@ -106,14 +106,10 @@ def curves(
     if any((run.max_k or 1) > 1 for run in runs):
         yield (
             f"{_title(score)} against k",
-            charts.against_k(_plotted(estimates.by_k(runs, score, method, level))),
+            charts.against_k(estimates.by_k(runs, score, method, level)),
         )
-    for setting, points in differences.swept(runs).merge(_plotted(scores)).groupby("setting"):
-        yield f"{_title(score)} against {setting}", charts.sweep(points)
-
-
-def _plotted(scores: pd.DataFrame) -> pd.DataFrame:
-    return scores.rename(columns={"value": "accuracy"})
+    for setting, points in differences.swept(runs).groupby("setting"):
+        yield f"{_title(score)} against {setting}", charts.sweep(points, scores)
 
 
 def _title(score: str) -> str:
@@ -175,7 +171,7 @@ def _figures(
 ) -> Iterator[tuple[str, Any]]:
     yield (
         f"{_title(scores.score.iloc[0])}, with {100 * level:g}% intervals",
-        charts.intervals(_plotted(scores)),
+        charts.intervals(scores),
     )
     if tests:
         yield "Paired differences; a filled dot is significant", charts.forest(tests, scores)

@@ -4,6 +4,7 @@ A study's module has `plan(get, data, base)`, which asks `get` for each run and 
 key, and `summary(result)`.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from knnlab import store
 from knnlab.core import progress
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets import Dataset
+from knnlab.runs import groups
 from knnlab.runs.design import design
 from knnlab.runs.evaluation import describe
 from knnlab.runs.experiment import Experiment
@@ -43,12 +45,14 @@ def stored(name: str, data_id: str) -> Result | None:
     if not some:
         return None
     # The same samples may have come both from a file and as a built-in set, which alone is taken in order.
-    first = min(some, key=lambda run: run.split != "ordered")
-    data = replace(store.dataset(first), name=first.dataset, builtin=first.split == "ordered")
-    try:
-        return _result(name, data, data_id, None)
-    except _Missing:
-        return None
+    for _, run in sorted({run.builtin: run for run in some}.items(), reverse=True):
+        data = replace(store.dataset(run), name=run.dataset)
+        # Whether copies were kept together changes the sizes of a hold-out and of folds.
+        grouped = not run.builtin and any(each.groups for each in some)
+        for each in [groups.with_copies(data), data] if grouped else [data]:
+            with suppress(_Missing):
+                return _result(name, each, data_id, None)
+    return None
 
 
 def summary(result: Result) -> list[Section]:

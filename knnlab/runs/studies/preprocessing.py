@@ -89,7 +89,11 @@ def plan(get: Get, data: Dataset, base: Settings) -> dict[str, Run]:
 
 
 def summary(result: Result) -> list[Section]:
-    sections = [Section(title, "", [_line(row, result) for row in rows]) for title, rows in TABLES.items()]
+    # With no more than SIZE test images, the small test is the whole test, and two rows are one run.
+    sections = [
+        Section(title, "", list({result.runs[row.name]: _line(row, result) for row in rows}.values()))
+        for title, rows in TABLES.items()
+    ]
     full = (row for rows in TABLES.values() for row in rows if row.tested_on == "all")
     rows, note = ranking(list(dict.fromkeys(result.runs[row.name] for row in full)))
     return [*sections, Section("The best five", note, rows[:5])]
@@ -100,7 +104,7 @@ def _line(row: Row, result: Result) -> dict[str, str]:
     line = {
         "features": row.features,
         "metric": row.metric,
-        "tested on": f"{run.n:,}" + " training images" * (row.tested_on == "train"),
+        "tested on": f"{run.n:,} training images" if row.tested_on == "train" else f"{run.n:,}",
         "error (95% interval)": phrases.error(run),
         "errors": str(run.n - run.correct),
     }

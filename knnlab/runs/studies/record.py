@@ -48,16 +48,23 @@ def steps(result: Result) -> list[Comparison]:
     return [compare(lower, upper) for lower, upper in pairwise(result.runs.values())]
 
 
+def best(result: Result) -> list[str]:
+    """The rungs with the fewest errors. On other data than MNIST, the top one need not be among them."""
+    most = max(run.correct for run in result.runs.values())
+    return [name for name, run in result.runs.items() if run.correct == most]
+
+
 def summary(result: Result) -> list[Section]:
-    rows = []
+    rows, leaders = [], best(result)
+    mark = " (best)" if len(leaders) == 1 else " (joint best)"
     for (name, run), test in zip(result.runs.items(), [None, *steps(result)]):
         row = {
-            "rung": name,
+            "rung": name + mark if name in leaders else name,
             "error (95% interval)": phrases.error(run),
             "errors": str(run.n - run.correct),
             "seconds": f"{run.seconds:.2f}",
             "against the rung before": test.finding if test else "",
-            "McNemar p": phrases.p_value(test.mcnemar_p) if test else "",
+            "McNemar p": phrases.p_value(test.p_value) if test else "",
         }
         rung = LADDER[name]
         rows.append(row | {"published": f"{rung.published}% ({rung.source})"} if result.published else row)
