@@ -26,16 +26,22 @@ def at_most(count: int, limit: int, what: str, fix: str) -> None:
         raise KnnlabError(f"{count:,} {what} is past the limit of {limit:,}. {fix}")
 
 
-def need_memory(size: float, what: str, fix: str) -> None:
-    """Refuse work that would take `size` bytes, if the machine does not have them free."""
-    if size < 64e6:
-        return
+def free_memory() -> int:
+    """How many more bytes the machine, a container's quota and `ulimit -v` allow this process."""
     free = min(psutil.virtual_memory().available, quota.free_memory())
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         cap = process.rlimit(psutil.RLIMIT_AS)[0]
         if cap != psutil.RLIM_INFINITY:
             free = min(free, cap - process.memory_info().vms)
+    return int(free)
+
+
+def need_memory(size: float, what: str, fix: str) -> None:
+    """Refuse work that would take `size` bytes, if they are not free."""
+    if size < 64e6:
+        return
+    free = free_memory()
     if size > free:
         raise KnnlabError(
             f"{what} needs {size / 1e9:,.1f} GB of memory, past the limit of the "

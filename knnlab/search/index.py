@@ -1,19 +1,21 @@
-"""The exact search: shards of references, scanned by blocks of queries on all cores."""
+"""The exact search: shards of references, each scanned by blocks of queries, on all cores."""
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from knnlab.core import arrays, parallel, progress
-from knnlab.search import kernels, plan, simd, tree
-from knnlab.search.codes import Coder
+from knnlab.search import exact, lists, plan, scan, tree
+from knnlab.search.codes import Coded, Coder
+from knnlab.search.exact import NO_FOLDS, Formula, Samples
+from knnlab.search.lists import Best
 from knnlab.search.measure import Folds, Measure, Neighbors
 
-_SHARD_BYTES = 2**20  #: of codes, so that a shard stays in cache from coding to scanning
-_HELD_SHARDS = 32  #: coded at one time
-_TASK_QUERIES = 1280
-_PILOT_SHARE, _PILOT_BYTES = 1 / 16, 2**26
+#: Of codes in a shard. With a tree, the more the better; without, it stays in cache from coding to scanning.
+_TREE_BYTES, _CACHE_BYTES = (2**24, 2**26), 2**20
+_SHARED_FROM = 2**21  #: cycles of work that repay starting threads
 
 Advance = Callable[[float], None]
 
@@ -23,135 +25,107 @@ class Index:
 
     def __init__(self, x: np.ndarray, measure: Measure) -> None:
         self.x, self.shape, self.measure = arrays.flat(x), x.shape[1:], measure
-        self.planned: plan.Plan | None = None
-        self.coded: dict[int, kernels.Coded] = {}
+        self.formula = Formula.of(measure, self.shape)
+        self.coder: Coder | None = None
+        self.held: dict[int, tuple[Samples, tree.Tree]] = {}
 
     def prepare(self, k: int) -> None:
         """Code the references once for many searches, as far as the codes are no burden on memory."""
         with parallel.one_blas_thread():
-            self.planned = self._plan(10_000, k)
-            coder = self.planned.coder
-            held = self._shards(coder)[: (self.x.nbytes + 2**28) // _SHARD_BYTES]
-            coded = parallel.each(lambda shard: coder.references(self.x[shard]), held)
-        self.coded = {shard.start: codes for shard, codes in zip(held, coded)}
+            self.coder, self.held = plan.choose(self.x, self.formula, self.x, 10_000, k), {}
+            if self.coder:
+                shards = self._shards(self.coder)[: (self.x.nbytes + 2**28) // self._shard_bytes(self.coder)]
+                self.held = {shard.start: self._built(self.coder, shard, parallel.each) for shard in shards}
 
     def __getstate__(self) -> dict:
-        """Codes refer to the references, which pickling would copy, and are quick to make again."""
-        return {"x": self.x, "shape": self.shape, "measure": self.measure, "prepared": bool(self.planned)}
+        """Codes suit one processor, and are quick to make again."""
+        return {"x": self.x, "shape": self.shape, "measure": self.measure, "prepared": bool(self.coder)}
 
     def __setstate__(self, state: dict) -> None:
         Index.__init__(self, state["x"].reshape(-1, *state["shape"]), state["measure"])
         if state["prepared"]:
             self.prepare(10)
 
+    def __sizeof__(self) -> int:
+        """So that a Dask worker knows what it holds."""
+        return self.x.nbytes + sum(built.codes.nbytes for _, built in self.held.values())
+
     def search(self, queries: np.ndarray, k: int, folds: Folds | None = None) -> Neighbors:
         with progress.task("Searching", len(queries) * len(self.x)) as advance:
             return neighbors(self.lists(queries, k, folds, advance), self.measure)
 
-    def lists(self, queries: np.ndarray, k: int, folds: Folds | None, advance: Advance) -> kernels.Best:
+    def lists(self, queries: np.ndarray, k: int, folds: Folds | None, advance: Advance) -> Best:
         """The k best rows for each query; fewer where the references run out."""
         queries = arrays.flat(queries)
         if queries.dtype != self.x.dtype:
             queries = queries.astype(np.result_type(queries, self.x, np.float32))
-        m, n = len(queries), len(self.x)
+        folds = Folds(*(np.array(each, np.int32) for each in folds or NO_FOLDS))
+        m, asked = len(queries), Samples.of(queries, self.formula, folds.queries)
+        if not m:
+            return Best.empty(0, k)
+        cycles = len(self.x) * len(self.formula.shifts) * (m + 8) * plan.refining(self.formula, self.x) / 16
+        threads = parallel.threads() if cycles > _SHARED_FROM else 1
+        each = parallel.imap if threads > 1 else map
         with parallel.one_blas_thread():
-            chosen = self._plan(m, k)
-            coder = chosen.coder
-            if tree.suits(self.x, chosen, m, k):
-                best = tree.lists(self.x, queries, self.measure, k, folds)
-            else:
-                asked, best = coder.queries(queries), plan.empty_lists(m, k)
-                if k >= plan.PILOT_FROM_K and n > 10 * k and m > 16:
-                    best.costs[:] = self._ceilings(coder, asked, k, folds)
-                self._scan(coder, asked, best, folds, advance)
-            # The tree and the ceilings are short cuts, which leave a list unfilled where they fail.
-            if len(again := np.flatnonzero(best.rows[:, -1] == kernels.NOBODY)):
-                coder = self._plan(len(again), k).coder
-                redone, own = (
-                    plan.empty_lists(len(again), k),
-                    folds and folds._replace(queries=folds.queries[again]),
-                )
-                self._scan(coder, coder.queries(queries[again]), redone, own, advance)
-                best.costs[again], best.rows[again] = redone
+            coder = self.coder or plan.choose(self.x, self.formula, queries, m, k)
+            coded = coder.encode(asked, each, queries=True) if coder else None
+            if self.coder and coded and coded.strays > 8 + m / 50:  # each would be compared with everything
+                return Index(self.x.reshape(-1, *self.shape), self.measure).lists(queries, k, folds, advance)
+            search = partial(self._search_shards, coder, asked, coded, folds.references, k, advance)
+            shards = self._shards(coder)
+            if coder and (len(coder.lead) or len(shards) < threads):
+                return search(each, shards)
+            # Too few queries to share out: each thread takes references, and the lists are merged.
+            best, *others = each(
+                partial(search, map), [shards[at::threads] for at in range(min(threads, len(shards)))]
+            )
+        for other in others:
+            lists.merge(best, other, len(self.formula.shifts))
         return best
 
-    def _plan(self, m: int, k: int) -> plan.Plan:
-        return self.planned or plan.choose(self.x, self.shape, self.measure, m, k)
+    def _search_shards(
+        self, coder: Coder | None, asked: Samples, coded: Coded | None, folds: np.ndarray, k: int,
+        advance: Advance, each: Callable, shards: list[slice],
+    ) -> Best:  # fmt: skip
+        best = Best.empty(len(asked.x), k)
+        for shard in shards:
+            if coder and coded:
+                refs, built = self.held.get(shard.start) or self._built(coder, shard, each)
+                job = scan.Job(self.formula, refs._replace(folds=folds[shard]), shard.start, asked, best)
+                for done in scan.in_blocks(job, coder.rule, built, coded, each):
+                    advance(done * len(refs.x))
+            else:
+                refs = Samples.of(self.x[shard], self.formula, folds[shard])
+                exact.compare_all(self.formula, refs, shard.start, asked, best, np.empty_like(refs.x[0]))
+        return best
 
-    def _ceilings(self, coder: Coder, asked: kernels.Coded, k: int, folds: Folds | None) -> np.ndarray:
-        """(m, 1) costs just above each query's k-th, guessed from a random few of the references.
+    def _built(self, coder: Coder, shard: slice, each: Callable) -> tuple[Samples, tree.Tree]:
+        refs = Samples.of(self.x[shard], self.formula)
+        return refs, tree.build(refs.x, coder.encode(refs, each, queries=False), each)
 
-        A scan that starts from them refines a third as many pairs as one that starts from infinity.
-        """
-        size = max(int(len(self.x) * min(_PILOT_SHARE, _PILOT_BYTES / self.x.nbytes)), 1)
-        rows = np.sort(np.random.default_rng(0).choice(len(self.x), size, replace=False))
-        expected = k * size / len(self.x)
-        best = plan.empty_lists(len(asked.x), math.ceil(expected + 4.2 * math.sqrt(expected) + 3))
-        own = folds and folds._replace(references=folds.references[rows])
-        Index(self.x[rows], self.measure)._scan(coder, asked, best, own, lambda _: None)
-        return best.costs[:, -1:]
-
-    def _scan(
-        self, coder: Coder, asked: kernels.Coded, best: kernels.Best, folds: Folds | None, advance: Advance
-    ) -> None:
-        (m, k), threads, shards = best.costs.shape, parallel.threads(), self._shards(coder)
-        both_folds = folds or (plan.NO_FOLDS, plan.NO_FOLDS)
-
-        def coded(shard: slice) -> kernels.Coded:
-            return self.coded.get(shard.start) or coder.references(self.x[shard])
-
-        def scan(shard: slice, codes: kernels.Coded, block: slice, lists: kernels.Best) -> int:
-            kernels.scan(coder.rule, codes, shard.start, asked, block.start, block.stop, *both_folds, lists)
-            return len(codes.x) * (block.stop - block.start)
-
-        def with_own_lists(part: list[slice]) -> kernels.Best:
-            lists = kernels.Best(best.costs.copy(), best.rows.copy())
-            for shard in part:
-                scan(shard, coded(shard), slice(0, m), lists)
-            return lists
-
-        if m <= 16 * threads or (m <= 128 and not self.coded and len(shards) >= threads):
-            # Too few queries to share out: each thread takes references, and the lists are merged.
-            row_work = coder.width if self.coded else 8 * self.x.shape[1]
-            parts = min(
-                threads, len(shards), 1 + m * len(self.x) * len(coder.rule.shifts) * row_work // 2**24
-            )
-            for lists in parallel.each(with_own_lists, [shards[part::parts] for part in range(parts)]):
-                kernels.merge(best, lists, len(coder.rule.shifts))
-            return
-
-        # A block's codes and lists stay in a core's own cache, and a shard's rows in the shared one.
-        tasks, block_size = (
-            parallel.blocks(m, _task_size(m, threads)),
-            max(2**16 // (coder.width + 16 * k), 4) * 8,
+    def _shard_bytes(self, coder: Coder) -> int:
+        return (
+            int(np.clip(self.x.nbytes * len(self.formula.shifts) // 4, *_TREE_BYTES))
+            if len(coder.lead)
+            else _CACHE_BYTES
         )
-        for group in parallel.blocks(len(shards), max(_HELD_SHARDS, threads)):
-            held = list(zip(shards[group], parallel.each(coded, shards[group])))
 
-            def scan_held(task: slice, held: list = held) -> int:
-                blocks = [
-                    slice(at, min(at + block_size, task.stop))
-                    for at in range(task.start, task.stop, block_size)
-                ]
-                return sum(scan(shard, codes, block, best) for shard, codes in held for block in blocks)
-
-            for pairs in parallel.imap(scan_held, tasks):
-                advance(pairs)
-
-    def _shards(self, coder: Coder) -> list[slice]:
-        d = self.x.shape[1]
-        row_bytes = max(coder.width or d // 4, d // 16, 16) * len(coder.rule.shifts)
-        shards = parallel.blocks(len(self.x), max(_SHARD_BYTES // row_bytes // simd.PANEL, 1) * simd.PANEL)
-        return [shards[at] for at in kernels.scattered(len(shards))]
+    def _shards(self, coder: Coder | None) -> list[slice]:
+        if coder:
+            size = len(self.x) * len(self.formula.shifts) * 4 * (coder.rule.words + len(coder.lead) // 2 + 2)
+            count = math.ceil(size / self._shard_bytes(coder))
+        else:
+            count = math.ceil(self.x.nbytes / (4 * _CACHE_BYTES))
+        shards = parallel.blocks(len(self.x), math.ceil(len(self.x) / count))
+        # In sorted data, each next shard would otherwise hold the nearest so far.
+        return sorted(shards, key=lambda shard: shard.start // shards[0].stop * 0.618 % 1)
 
 
-def _task_size(m: int, threads: int) -> int:
-    """So that the threads share the tasks evenly."""
-    count = -(-m // (_TASK_QUERIES * threads)) * threads
-    return -(-m // (count * simd.ROWS)) * simd.ROWS
-
-
-def neighbors(best: kernels.Best, measure: Measure) -> Neighbors:
+def neighbors(best: Best, measure: Measure) -> Neighbors:
+    m, k = best.costs.shape
+    parallel.each(
+        lambda block: lists.sort(best.costs[block], best.rows[block]), parallel.blocks(m, 2**16 // k + 1)
+    )
     squared = measure.power == 2 and not measure.cosine
     distances = np.sqrt(best.costs, out=best.costs) if squared else best.costs
     if not measure.radius:

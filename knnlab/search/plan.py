@@ -1,137 +1,120 @@
 """Choose the code that makes a search cheapest. The choice changes its speed, never its result.
 
-Costs are in processor cycles, roughly.
+Costs are in processor cycles, fitted roughly to profiles of benchmarks/search.py.
 """
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from knnlab.search import axes, kernels, simd
-from knnlab.search.codes import Coder, filter_norm
-from knnlab.search.measure import Measure
+from knnlab.search import exact, scan, simd, tree
+from knnlab.search.codes import Coder
+from knnlab.search.exact import Formula, Samples
+from knnlab.search.fitting import Fitter
+from knnlab.search.lists import Best, sort
+from knnlab.search.tiles import PANEL
 
-_FIT, _TRIAL, _PROBES = 1536, 768, 48  #: samples that axes are fitted on, tried on, and asked about
-#: The filter's cost for one byte of one pair, relative to that for squares.
-_FILTER_COST = {simd.SQUARE: 1, simd.ABSOLUTE: 2, simd.PEAK: 3, simd.POWER: 20}
-NO_FOLDS = np.empty(0, np.int32)
-PILOT_FROM_K = 40
-
-
-class Plan(NamedTuple):
-    coder: Coder
-    cycles: float  #: of the scan, for each query
-    dimension: float  #: of the data, as it looks from near a sample
+_FIT, _TRIAL, _PROBES = 1536, 512, 32  #: samples that axes are fitted on, tried on, and asked about
+_ORDERED_FROM = 300  #: queries that repay a tree
+#: The filter's cost for one coordinate, relative to that for squares: in bytes, and in floats.
+_FILTER_COST = {simd.SQUARE: (1, 1), simd.ABSOLUTE: (1.3, 1.3), simd.PEAK: (2, 1.3), simd.POWER: (20, 4)}
 
 
-def empty_lists(m: int, k: int) -> kernels.Best:
-    return kernels.Best(np.full((m, k), np.inf), np.full((m, k), kernels.NOBODY))
+def refining(formula: Formula, x: np.ndarray) -> float:
+    """The cost of one exact distance."""
+    per_value = (0.6 if x.dtype == np.uint8 else 4) / max(simd.LANES, 8)
+    if formula.kind == simd.POWER:
+        per_value = 60 if formula.power % 1 else 0.6
+    return 40 + x.shape[1] * per_value * (2 if len(formula.shifts) > 1 else 1)
 
 
-def unfiltered(measure: Measure, shape: tuple[int, ...]) -> Coder:
-    """Empty codes, so that every pair is refined: for work too small to repay any coding."""
-    d = math.prod(shape)
-    return Coder(measure, shape, np.zeros(d), 1.0, np.empty((d, 0), np.float32))
+def choose(x: np.ndarray, formula: Formula, queries: np.ndarray, m: int, k: int) -> Coder | None:
+    """The code for finding k of the references `x` for each of m queries like these; None for brute force."""
+    (n, d), rows = x.shape, len(x) * len(formula.shifts)
+    if rows * (m * refining(formula, x) - 60 - 0.8 * d) < 2e6:
+        return None
+    drawn = np.random.default_rng(0).choice(n, min(n, _FIT + _TRIAL), replace=False)
+    fitter = Fitter(formula, x, drawn[:_FIT], ordered=m >= _ORDERED_FROM)
+    floats = fitter.floats()
+    trying = 3e6 + _PROBES * _TRIAL * refining(formula, x)
+    if d <= 12 or n < _TRIAL or rows * (m * _sifting(floats).sum() + 0.5 * d) < 2 * trying:
+        return floats
+
+    trial = _Trial(x[drawn[-_TRIAL:]], formula, queries, rows, m, k)
+    plain = fitter.plain()
+    costs = [(sum(trial.costs(coder)), coder) for coder in (floats, plain)]
+    if fitter.norm < math.inf and n >= _FIT and (fitter.norm == 2 or d <= 4096):
+        widest = min(d if fitter.norm == 2 else d // 2, 512)
+        least = min(cost for cost, _ in costs)
+        width = next((w for w in (128, 64) if _projecting(d, w, rows + m) < least / 4), 32)
+        while (price := _projecting(d, width := min(width, widest), rows + m)) < least / 2:
+            coder = fitter.projected(width)
+            fixed, refined = trial.costs(coder)
+            costs.append((fixed + refined, coder))
+            if width == widest or refined < 2 * price:
+                break
+            width, least = 2 * width, min(least, fixed + refined)
+    return min(costs, key=lambda pair: pair[0])[1]
 
 
-def choose(x: np.ndarray, shape: tuple[int, ...], measure: Measure, m: int, k: int) -> Plan:
-    """The plan for finding k of the (n, d) references `x` for each of m queries."""
-    (n, d), rows = x.shape, len(x) * len(measure.shifts)
-    per_value = x.itemsize / 6 if measure.power in (1, 2, math.inf) else 60 if measure.power % 1 else 0.6
-    refining = 60 + d * per_value * (1.5 if measure.radius else 1)
-    if rows * (m * refining - 100 - 1.2 * d) < 1e6:
-        return Plan(unfiltered(measure, shape), rows * refining, d)
-
-    plain = _fit(measure, shape, _points(_sample(x, 128), measure), None, whole=x.dtype == np.uint8)
-
-    def filtering(width: int) -> float:
-        return rows * (0.1 + width * _FILTER_COST[plain.rule.filter] / simd.BYTES_PER_CYCLE)
-
-    def projecting(width: int) -> float:
-        return (rows / m + 1) * d * width / 25
-
-    trying = (5e6 + 1.5e5 * d) / m
-    # Narrow rows are cheap to filter, but may still be coded so badly that refining is dear.
-    if n < _FIT + _TRIAL or filtering(max(d, 128)) < 2 * (trying + projecting(min(d, 64))):
-        return Plan(plain, filtering(d) + 15 * k * refining, d)
-
-    sample = _sample(x, _FIT + _TRIAL)
-    trial = _Trial(sample[_FIT:], plain)
-
-    def tried(coder: Coder) -> Plan:
-        cycles = filtering(coder.width) + trial.refined(coder, rows, k) * refining
-        return Plan(coder, cycles + (0 if coder.axes is None else projecting(coder.width)), trial.dimension)
-
-    best, previous = tried(plain), math.inf
-    points = _points(sample[:_FIT], measure)
-    centred = ((points - points.mean(axis=0)) / plain.step).clip(-1e4, 1e4).astype(np.float32)
-    for matrix in axes.candidates(centred, filter_norm(measure.power)):
-        now = tried(_fit(measure, shape, points[:128], matrix, whole=False))
-        if now.cycles < best.cycles:
-            best = now
-        if now.cycles > min(1.2 * previous, 4 * best.cycles):
-            break
-        previous = now.cycles
-    return best
+def _sifting(coder: Coder) -> np.ndarray:
+    """The cost of each stage for one pair."""
+    widths, (in_bytes, in_floats) = np.diff((0, *coder.ends)), _FILTER_COST[coder.rule.filter]
+    per_value = in_floats / (2 * simd.LANES) if coder.units is None else in_bytes / simd.BYTES_PER_CYCLE
+    return 2.5 / simd.LANES + widths * per_value
 
 
-def _sample(x: np.ndarray, size: int) -> np.ndarray:
-    return x if len(x) <= size else x[np.random.default_rng(0).choice(len(x), size, replace=False)]
-
-
-def _points(sample: np.ndarray, measure: Measure) -> np.ndarray:
-    """The sample as the filter sees it, without the far outliers that would coarsen the step."""
-    points = sample.astype(np.float64)
-    if measure.cosine:
-        points /= np.linalg.norm(points, axis=1, keepdims=True) + 1e-300
-    gaps = points - points.mean(axis=0)
-    squares = np.einsum("ij,ij->i", gaps, gaps)
-    usual = squares <= 100 * np.sort(squares)[len(squares) // 2]
-    return points if usual.all() else points[usual]
-
-
-def _fit(
-    measure: Measure, shape: tuple[int, ...], points: np.ndarray, matrix: np.ndarray | None, whole: bool
-) -> Coder:
-    if whole and not measure.cosine:
-        return Coder(measure, shape, np.full(points.shape[1], 128.0), 1.0, None)  # bytes are their own code
-    centre = points.mean(axis=0)
-    sizes = np.abs(points - centre if matrix is None else (points - centre) @ matrix).ravel()
-    rare = len(sizes) - 1 - len(sizes) // 2000  # clipping a few values buys a finer step for the rest
-    reach = max(np.partition(sizes, rare)[rare], sizes.max() / 4)
-    return Coder(measure, shape, centre, float(reach / 127) if reach > 1e-140 else 1.0, matrix)
+def _projecting(d: int, width: int, rows: int) -> float:
+    """The cost of fitting axes, and of projecting on them."""
+    return (rows + 6 * _FIT) * d * width / (1.6 * max(simd.LANES, 8)) + 10 * width**3 + 3e6
 
 
 class _Trial:
     """A small real search that shows how tight a code is."""
 
-    def __init__(self, sample: np.ndarray, plain: Coder) -> None:
-        self.queries, self.references = sample[:_PROBES], sample[_PROBES:]
-        two = empty_lists(_PROBES, 2)
-        self._scan(plain, two)
-        self.nearest, second = two.costs.T + 1e-300
-        # In D dimensions, c times as many references bring the nearest one c^(1/D) times as near.
-        self.growth = float(np.median(np.log2(second) - np.log2(self.nearest))) + 1e-9
-        self.dimension = min((2 if plain.measure.power == 2 else 1) / self.growth, sample.shape[1])
+    def __init__(
+        self, sample: np.ndarray, formula: Formula, queries: np.ndarray, rows: int, m: int, k: int
+    ) -> None:
+        self.rows, self.m, self.k, self.refining = rows, m, k, refining(formula, sample)
+        self.formula = formula._replace(shifts=formula.shifts[:1])
+        probes = queries[np.linspace(0, len(queries) - 1, min(len(queries), _PROBES)).astype(int)]
+        self.refs, self.probes = Samples.of(sample, formula), Samples.of(probes, formula)
+        rank = k * len(sample) / rows
+        best = Best.empty(len(probes), min(max(math.ceil(rank), 8), len(sample)))
+        exact.compare_all(self.formula, self.refs, 0, self.probes, best, np.empty_like(sample[0]))
+        sort(*best)
+        # In D dimensions, c times as many references bring the k-th c^(1/D) times as near.
+        second, eighth = np.log(best.costs[:, [1, 7]].T + 1e-300)
+        growth = min(np.median(eighth - second) / 1.6, 2)
+        self.final = best.costs[:, -1] * min(rank / best.costs.shape[1], 1) ** (0.8 * growth)
 
-    def _scan(self, coder: Coder, *lists: kernels.Best) -> list[float]:
-        coder = replace(coder, measure=replace(coder.measure, radius=0))
-        pairs = coder.references(self.references), 0, coder.queries(self.queries), 0, _PROBES
-        return [kernels.scan(coder.rule, *pairs, NO_FOLDS, NO_FOLDS, best) / _PROBES for best in lists]
-
-    def refined(self, coder: Coder, n: int, k: int) -> float:
-        """Estimate how many of n references a query will refine.
-
-        Some pass at its final threshold, and more for each neighbour that is displaced on the way there.
-        """
-        size = len(self.references)
-        final = self.nearest * (k * size / n) ** min(self.growth, 2)
-        lists = (
-            kernels.Best(costs[:, None].copy(), np.zeros((_PROBES, 1), np.int64))
-            for costs in (final, self.nearest)
+    def costs(self, coder: Coder) -> tuple[float, float]:
+        """Estimate the whole search's cost of coding and sifting, and that of refining."""
+        d, counts = len(coder.centre), self._counts(replace(coder, formula=self.formula, lead=coder.lead[:0]))
+        shares = counts / (len(self.refs.x) * len(self.probes.x))
+        # In a tree, the pairs that pass share about a quarter as many panels.
+        entering = 1 - (1 - shares[:-2]) ** 0.25 if len(coder.lead) else shares[:-2]
+        coding = (self.rows + self.m) * (0.4 * d + 1.5 * coder.rule.words)
+        if coder.axes is not None:
+            coding += _projecting(d, coder.axes.shape[1], self.rows + self.m)
+        refined = min(1.5 * shares[-1] * self.rows + 2 * self.k, self.rows)
+        return coding + self.m * self.rows * entering @ _sifting(coder), self.m * refined * (
+            self.refining + 60
         )
-        at_the_end, for_each = self._scan(coder, *lists)
-        displaced = k * (1.5 if k >= PILOT_FROM_K else 0.7 * math.log(n / k))
-        return min(at_the_end * n / size + for_each * displaced, n)
+
+    def _counts(self, coder: Coder) -> np.ndarray:
+        """How many pairs enter each stage at the final limits. In one fold, they leave the lists alone."""
+        built = tree.build(self.refs.x, coder.encode(self.refs, map, queries=False), map)
+        coded, m = coder.encode(self.probes, map, queries=True), len(self.probes.x)
+        refs, probes = (
+            each._replace(folds=np.zeros(len(each.x), np.int32)) for each in (self.refs, self.probes)
+        )
+        job = scan.Job(
+            self.formula, refs, 0, probes, Best(self.final[:, None].copy(), np.zeros((m, 1), np.int64))
+        )
+        work = scan.Work.of(coder.rule, m, PANEL, refs.x[:, :0])  # with no columns, refining is free
+        scan.scan(
+            job, coder.rule, built, coded, *scan.by_home(built, coded.leads), np.array([0, scan.FAR]), work
+        )
+        return work.counts

@@ -1,43 +1,173 @@
-"""In few dimensions, SciPy's k-d tree finds candidates faster than any scan."""
+"""Order coded references so that each panel holds like ones, with a box round it: a k-d tree, kept flat.
+
+Panels p and q share a subtree of 2^b panels if p ^ q < 2^b. Each boundary between two panels is one split.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from knnlab.core import arrays, parallel
-from knnlab.search import kernels, plan
-from knnlab.search.codes import filter_norm, read_only
-from knnlab.search.measure import Folds, Measure
+from knnlab.core import parallel
+from knnlab.core.jit import kernel
+from knnlab.search.codes import Coded
+from knnlab.search.lists import select
+from knnlab.search.tiles import PANEL
+
+BRANCH = 32  #: panels under one larger box
+ROW_BITS = 2**32 - 1  #: a key is a float's bits, then a row
+_JUDGES = 16  #: rows whose spread picks a split's axis
 
 
-def suits(x: np.ndarray, scan: plan.Plan, m: int, k: int) -> bool:
-    """Whether building a tree on one core, and asking it on all, beats the planned scan."""
-    (n, d), measure = x.shape, scan.coder.measure
-    if measure.cosine or measure.radius or filter_norm(measure.power) != measure.power:
-        return False
-    if d > 16 or n < 8 * k + 100 or arrays.is_mapped(x):  # a tree would load it whole
-        return False
-    asking = (k + 5) * (500 + 80 * 1.9 ** ((d + scan.dimension) / 2))
-    return (3e6 + 750 * n) * parallel.threads() + m * asking < m * scan.cycles
+class Tree(NamedTuple):
+    codes: np.ndarray  #: (panels, words, PANEL)
+    rows: np.ndarray  #: (panels * PANEL,) which row each lane codes, or -1
+    boxes: np.ndarray  #: (panels + branches, 2, leading) lowest and highest leads
+    axes: np.ndarray  #: (panels,) the lead that splits this panel from the one before
+    cuts: np.ndarray  #: (panels,) and where
+    twins: np.ndarray  #: (samples,) the next sample with the same values, or -1. Only the first has a lane
+    slack: float  #: the largest of the codes'
 
 
-def lists(x: np.ndarray, queries: np.ndarray, measure: Measure, k: int, folds: Folds | None) -> kernels.Best:
-    """Each query's k best rows. Where a tie or the query's own fold leaves doubt, its list is left unfilled."""
-    from scipy.spatial import KDTree
+def build(x: np.ndarray, coded: Coded, each: Callable) -> Tree:
+    """Order the codes of the samples `x`. `each` maps work over items, on all cores or on this one."""
+    leads, words = coded.leads, coded.codes.shape[1]
+    twins, keys = _distinct(x.view(np.uint8), coded.codes)
+    panels = -(-len(keys) // PANEL)
+    axes, cuts, span = (
+        np.zeros(panels, np.int64),
+        np.zeros(panels, np.float32),
+        1 << (panels - 1).bit_length(),
+    )
+    shared = max(span // (4 * parallel.threads()), BRANCH)
+    while leads.size and span > 1:
+        smallest = span // 2 if span > shared else 1
+        list(
+            each(
+                lambda part, span=span, to=smallest: _split(leads, keys, axes, cuts, part.start, span, to),
+                parallel.blocks(panels, span),
+            )
+        )
+        span = smallest
+    codes, rows = aligned((panels, words, PANEL), np.int32), np.full(panels * PANEL, -1, np.int32)
+    boxes = np.empty((panels + -(-panels // BRANCH), 2, leads.shape[1]), np.float32)
+    tree = Tree(codes, rows, boxes, axes, cuts, twins, float(coded.slacks.max()))
+    list(
+        each(
+            lambda part: _pack(coded, keys, part.start, part.stop, tree),
+            parallel.blocks(panels, max(shared, 256) // BRANCH * BRANCH),
+        )
+    )
+    return tree
 
-    tree, best = KDTree(x, leafsize=32, balanced_tree=False), plan.empty_lists(len(queries), k)
-    rule = plan.unfiltered(measure, x.shape[1:]).rule
-    own_share = np.bincount(folds.references).max() / len(x) if folds else 0
-    asked = min(int(k * (1 + 3 * own_share)) + 3, len(x))
-    x, queries = read_only(x), read_only(queries)
 
-    def search(block: slice) -> None:
-        distances, rows = tree.query(queries[block], asked, p=measure.power)
-        rows[np.isinf(distances)] = -1  # the powers overflowed
-        if folds:
-            rows[folds.references[rows] == folds.queries[block, None]] = -1
-        part = kernels.Best(best.costs[block], best.rows[block])
-        kernels.refine(rule, x, queries[block], rows, part)
-        reached = np.sqrt(part.costs[:, -1]) if measure.power == 2 else part.costs[:, -1]
-        part.rows[~(reached * (1 + 1e-9) + 1e-24 < distances[:, -1])] = kernels.NOBODY
+def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Room for four-byte values that starts on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape)
+    buffer: np.ndarray = np.empty(size + 16, dtype)
+    skip = -buffer.ctypes.data % 64 // 4
+    return buffer[skip : skip + size].reshape(shape)
 
-    parallel.each(search, parallel.blocks(len(queries), 1024))
-    return best
+
+@kernel
+def _distinct(x: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Chain the samples whose bytes are equal, and list the rows of each chain's first.
+
+    Each slot of the table remembers one sample. A twin that it has forgotten only starts another chain.
+    """
+    n, copies = len(x), len(codes) // len(x)
+    twins, rows, count = np.empty(n, np.int32), np.empty(len(codes), np.int64), 0
+    table = np.empty(min(2 * n, 2**16), np.int64)
+    for slot in range(len(table)):
+        table[slot] = -1
+    for i in range(n):
+        digest, code = np.uint32(0), codes[i * copies]
+        for j in range(len(code)):
+            mixed = np.uint32(np.uint32(code[j] + j) * np.uint32(2 * j + 0x9E3779B1))
+            digest = np.uint32(digest + (mixed ^ (mixed >> np.uint32(15))))
+        digest = np.uint32(digest * np.uint32(0x85EBCA6B))
+        slot = int(np.int64(digest) * len(table) >> 32)
+        last, same = table[slot] & ROW_BITS, table[slot] >> 32 == digest >> 1
+        if same:
+            differences = np.uint8(0)
+            for j in range(x.shape[1]):
+                differences |= x[i, j] ^ x[last, j]
+            same = differences == 0
+        twins[i], table[slot] = -1, np.int64(digest >> 1) << 32 | i
+        if same:
+            twins[last] = i
+        else:
+            for shift in range(copies):
+                rows[count] = i * copies + shift
+                count += 1
+    return twins, rows[:count]
+
+
+@kernel(_nrt=False, fastmath={"reassoc"})
+def _split(
+    leads: np.ndarray,
+    keys: np.ndarray,
+    axes: np.ndarray,
+    cuts: np.ndarray,
+    first: int,
+    span: int,
+    smallest: int,
+) -> None:
+    """Halve the `span` panels from `first` along their widest lead, and so on down to `smallest` panels."""
+    for panel in range(first, min(first + span, len(axes)), smallest):
+        half = span if panel == first else panel & -panel
+        while half > smallest:
+            half //= 2
+            start, middle, stop = (
+                panel * PANEL,
+                (panel + half) * PANEL,
+                min((panel + 2 * half) * PANEL, len(keys)),
+            )
+            if middle >= stop:
+                continue
+            axis, widest, stride = 0, np.float32(-1), (stop - start) // (2 * _JUDGES)
+            for lead in range(leads.shape[1]):
+                spread = np.float32(0)
+                for at in range(start, start + _JUDGES * stride, stride):
+                    one, other = (
+                        keys[np.uint64(at)] & ROW_BITS,
+                        keys[np.uint64(at + _JUDGES * stride)] & ROW_BITS,
+                    )
+                    spread += abs(leads[one, lead] - leads[other, lead])
+                if spread > widest:
+                    axis, widest = lead, spread
+            node = keys[start:stop]
+            for at in range(len(node)):
+                row = node[at] & ROW_BITS
+                bits = np.int64(np.float32(leads[row, np.uint64(axis)]).view(np.int32))
+                node[at] = (bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | row  # ordered as the floats are
+            select(keys, start, middle, stop)
+            lowest, above = keys[middle], keys[middle:stop]
+            for at in range(len(above)):
+                lowest = min(lowest, above[at])
+            axes[panel + half], cuts[panel + half] = axis, leads[lowest & ROW_BITS, axis]
+
+
+@kernel(_nrt=False, fastmath={"nsz", "nnan"})
+def _pack(coded: Coded, keys: np.ndarray, first: int, stop: int, tree: Tree) -> None:
+    """Fill panels first..stop, which start a branch, and their boxes."""
+    codes, leads, boxes = coded.codes, coded.leads, tree.boxes
+    for panel in range(first, stop):
+        own, out = keys[panel * PANEL : (panel + 1) * PANEL], tree.codes[panel]
+        for lane in range(PANEL):
+            row = own[min(lane, len(own) - 1)] & ROW_BITS
+            if lane < len(own):
+                tree.rows[panel * PANEL + lane] = row
+            for word in range(codes.shape[1]):
+                out[word, lane] = codes[row, word]
+        branch = len(tree.codes) + panel // BRANCH
+        for lead in range(leads.shape[1]):
+            low, high = np.float32(np.inf), np.float32(-np.inf)
+            for lane in range(len(own)):
+                value = leads[own[lane] & ROW_BITS, lead]
+                low, high = min(low, value), max(high, value)
+            boxes[panel, 0, lead], boxes[panel, 1, lead] = low, high
+            if panel % BRANCH:
+                low, high = min(low, boxes[branch, 0, lead]), max(high, boxes[branch, 1, lead])
+            boxes[branch, 0, lead], boxes[branch, 1, lead] = low, high

@@ -1,12 +1,8 @@
 """The search against float64 brute force, on each of its paths."""
 
-import os
-import platform
-import subprocess
-import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,8 +11,8 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import knnlab
-from knnlab.search import axes, index, plan, tree
-from knnlab.search.codes import Coder, filter_norm
+from knnlab.search import index, plan, scan, simd
+from knnlab.search.fitting import Fitter
 from knnlab.search.measure import Folds, Measure
 from tests import oracle
 
@@ -33,6 +29,10 @@ MEASURES = {
     "sliding:2": Measure(radius=2),
 }
 WHOLE_ARITHMETIC = ("euclidean", "manhattan", "chebyshev", "sliding", "sliding:2")
+FLAVOURS = [
+    *("plain", "few values", "extremes", "duplicates", "sorted", "sparse", "outliers", "heavy tails"),
+    *("sentinels", "far queries", "rescaled queries", "far clusters"),
+]
 
 
 def correlated(rng, n, shape, dtype):
@@ -41,36 +41,76 @@ def correlated(rng, n, shape, dtype):
     return ((x * 20 + 128).clip(0, 255) if dtype == np.uint8 else x).astype(dtype).reshape(n, *shape)
 
 
-@settings(max_examples=250)
+def fitter(x, measure, ordered):
+    searched = index.Index(x, measure)
+    return Fitter(searched.formula, searched.x, np.arange(min(len(x), 600)), ordered)
+
+
+def search_with(coder, x, queries, measure, k, folds=None):
+    searched = index.Index(x, measure)
+    searched.coder = coder
+    return searched.search(queries, k, folds)
+
+
+def awkward(rng, x, n, flavour):
+    """Floats as they defeat a byte code. The first n are references."""
+    some = rng.random(x.shape) < 0.01
+    return {
+        "outliers": x * np.where(rng.random((len(x),) + (1,) * (x.ndim - 1)) < 0.01, 1e5, 1),
+        "heavy tails": rng.standard_cauchy(x.shape),
+        "sentinels": np.where(some, rng.choice([-9999, 1e20]), x),
+        "far queries": np.concatenate([x[:n], x[n:] + 100]),
+        "rescaled queries": np.concatenate([x[:n], x[n:] * rng.choice([1 / 255, 255])]),
+        "far clusters": x + 1e4 * rng.normal(size=(3, *x.shape[1:]))[rng.integers(3, size=len(x))],
+    }.get(flavour, x)
+
+
+@settings(max_examples=300)
 @given(
     seed=st.integers(0, 2**32 - 1),
-    n=st.sampled_from([1, 2, 31, 33, 500, 2500]),
-    m=st.sampled_from([1, 3, 9, 70, 200]),
+    n=st.sampled_from([1, 2, 31, 33, 500, 1100, 2500]),
+    m=st.sampled_from([1, 3, 9, 40, 70]),
     shape=st.sampled_from([(1, 1), (1, 3), (2, 2), (5, 3), (8, 8), (5, 13), (4, 6, 3)]),
     dtype=st.sampled_from([np.uint8, np.int16, np.float32, np.float64]),
     metric=st.sampled_from(list(MEASURES)),
     offset=st.sampled_from([0, 0, 1e4, -1e7]),
     scale=st.sampled_from([1, 1e-6, 1e6]),
-    flavour=st.sampled_from(["plain", "few values", "duplicates", "outliers", "sorted", "sparse"]),
-    k=st.sampled_from([1, 3, 10, 60]),
+    flavour=st.sampled_from(FLAVOURS),
+    k=st.sampled_from([1, 3, 10, 60, 700]),
     threads=st.sampled_from([1, 2, 5]),
+    code=st.sampled_from(["planned", "floats", "plain", "projected"]),
+    ordered=st.booleans(),
 )
-def test_nearest_equals_brute_force(seed, n, m, shape, dtype, metric, offset, scale, flavour, k, threads):
+def test_nearest_equals_brute_force(
+    seed, n, m, shape, dtype, metric, offset, scale, flavour, k, threads, code, ordered
+):
     rng, whole = np.random.default_rng(seed), np.issubdtype(dtype, np.integer)
     x = correlated(rng, n + m, shape, np.uint8 if whole else float)
     if flavour == "few values":
         x = rng.integers(3, size=x.shape)
+    elif flavour == "extremes":
+        x = 255 * rng.integers(2, size=x.shape)
     elif flavour == "duplicates":
-        x = x[rng.integers(max(n // 10, 1), size=len(x))]
-    elif flavour == "outliers" and not whole:
-        x[rng.integers(len(x), size=3)] *= 1e5
+        x = x[rng.integers(rng.choice([1, n // 10 + 1]), size=len(x))]
     elif flavour == "sorted":
         x = np.sort(x, axis=0)
     elif flavour == "sparse":
         x = x * (rng.random(x.shape) < 0.05)
+    elif not whole:
+        x = awkward(rng, x, n, flavour)
     x = (x.astype(int) - 99 * (dtype == np.int16) if whole else (x + offset) * scale).astype(dtype)
+
+    def choose(x, formula, *_):
+        fitted = Fitter(formula, x, np.arange(min(n, 200)), ordered)
+        if code == "projected" and fitted.norm < np.inf:
+            return fitted.projected(min(x.shape[1], 48))
+        return fitted.floats() if code == "floats" else fitted.plain()
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KNNLAB_THREADS", str(threads))
+        patch.setattr(index, "_SHARED_FROM", 0)
+        if code != "planned":
+            patch.setattr(plan, "choose", choose)
         found = knnlab.nearest(x[:n], x[n:], min(k, n), metric)
     matrix = oracle.distances(x[:n], x[n:], metric)
     if metric == "cosine":  # it rounds absolutely, not relatively
@@ -85,55 +125,103 @@ def test_every_code_is_a_lower_bound(metric, dtype):
     measure, rng = MEASURES[metric], np.random.default_rng(0)
     x = correlated(rng, 1540, (10, 10), dtype)
     x, queries, matrix = x[40:], x[:40], oracle.distances(x[40:], x[:40], metric)
-    points = plan._points(x.reshape(len(x), -1), measure)
-    centred = (points - points.mean(axis=0)).astype(np.float32)
-    for matrix_of_axes in [None, *axes.candidates(centred, filter_norm(measure.power))]:
-        for step in centred.std() * np.array([1e-4, 0.03, 3]):
-            searched = index.Index(x, measure)
-            coder = Coder(measure, (10, 10), points.mean(axis=0), float(step), matrix_of_axes)
-            searched.planned = plan.Plan(coder, cycles=0, dimension=100)
-            oracle.assert_nearest(searched.search(queries, 5), matrix)
+    fitted = fitter(x, measure, ordered=True)
+    for coder in [fitted.floats(), fitted.plain(), *([fitted.projected(48)] if fitted.norm < np.inf else [])]:
+        for coarser in (1e-3, 1, 100):
+            found = search_with(replace(coder, step=coder.step * coarser), x, queries, measure, 5)
+            oracle.assert_nearest(found, matrix)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "minkowski:3"])
+def test_sums_at_the_edge_of_saturation(metric):
+    """Whole rows of the lowest or the highest code, in the longest stages."""
+    rng, measure = np.random.default_rng(10), MEASURES[metric]
+    x = np.repeat(255 * rng.integers(2, size=(700, 16)), 32, axis=1)
+    x[:40], x[40:80] = 0, 255
+    x = np.abs(x - (rng.random(x.shape) < 0.02) * rng.integers(9, size=x.shape)).astype(np.uint8)
+    coder = fitter(x, measure, ordered=False).plain()
+    assert (coder.ends, coder.step) == ((256, 512), 128 / simd.HALF)
+    found = search_with(coder, x, x[::9], measure, 45)
+    oracle.assert_nearest(found, oracle.distances(x, x[::9], metric), exact_ties=metric in WHOLE_ARITHMETIC)
+
+
+@pytest.fixture
+def counts(monkeypatch):
+    """A function that gives how many pairs were sifted, and how many refined."""
+    made, make = [], scan.Work.of
+    monkeypatch.setattr(scan.Work, "of", lambda *args: made.append(make(*args)) or made[-1])
+    return lambda: sum(work.counts[[0, -1]] for work in made if len(work.moved))
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "minkowski:3", "cosine", "sliding"])
-def test_the_bound_skips_most_pairs(metric, monkeypatch):
-    x = correlated(np.random.default_rng(1), 22_000, (16, 16), np.float32)
-    refined, scan = [], index.kernels.scan
-    monkeypatch.setattr(index.kernels, "scan", lambda *args: refined.append(scan(*args)) or refined[-1])
-    distances, indices = knnlab.nearest(x[2000:], x[:2000], 5, metric)
-    oracle.assert_nearest((distances[:10], indices[:10]), oracle.distances(x[2000:], x[:10], metric))
-    assert sum(refined) < 0.05 * 20_000 * 2000
+def test_the_bound_skips_most_pairs(metric, counts):
+    x = correlated(np.random.default_rng(1), 11_000, (12, 12), np.float32)
+    distances, indices = knnlab.nearest(x[1000:], x[:1000], 5, metric)
+    oracle.assert_nearest((distances[:10], indices[:10]), oracle.distances(x[1000:], x[:10], metric))
+    assert 5 * 1000 <= counts()[1] < 0.02 * 10_000 * 1000
+
+
+@pytest.mark.parametrize("prepared", [False, True])
+@pytest.mark.parametrize("flavour", [*FLAVOURS[-6:], "all the same"])
+def test_awkward_values_are_not_all_refined(flavour, prepared, counts):
+    rng = np.random.default_rng(11)
+    x = awkward(rng, rng.normal(size=(8500, 96)), 8000, flavour).astype(np.float32)
+    x[x == np.float32(1e20)] = -9999
+    if flavour == "all the same":
+        x[:8000] = x[0]
+    searched = index.Index(x[:8000], Measure())
+    if prepared:
+        searched.prepare(5)
+    found = searched.search(x[8000:], 5)
+    oracle.assert_nearest([part[:5] for part in found[:2]], oracle.distances(x[:8000], x[8000:8005]))
+    assert counts()[1] < 0.05 * 8000 * 500
+
+
+def test_boxes_skip_most_panels_in_few_dimensions(counts):
+    x = np.random.default_rng(12).normal(size=(51_000, 3))
+    found = knnlab.nearest(x[1000:], x[:1000], 5)
+    oracle.assert_nearest([part[:10] for part in found], oracle.distances(x[1000:], x[:10]))
+    assert counts()[0] < 0.01 * 50_000 * 1000
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "minkowski:3", "cosine", "sliding"])
 def test_results_do_not_depend_on_threads_or_blocks(metric, monkeypatch):
     x = correlated(np.random.default_rng(2), 700, (6, 6), np.float32)[np.arange(3000) % 700]
-    expected = knnlab.nearest(x, x[:150], 7, metric)
-    for threads, shard_bytes, m in [(1, 2**12, 150), (3, 2**11, 150), (7, 2**13, 20), (2, 2**12, 1)]:
+    expected = knnlab.nearest(x, x[:400], 7, metric)
+    monkeypatch.setattr(index, "_SHARED_FROM", 0)
+    for threads, size, m in [
+        (1, 2**14, 400),
+        (3, 2**15, 400),
+        (3, 2**13, 150),
+        (7, 2**14, 20),
+        (2, 2**12, 1),
+    ]:
         monkeypatch.setenv("KNNLAB_THREADS", str(threads))
-        monkeypatch.setattr(index, "_SHARD_BYTES", shard_bytes)
+        monkeypatch.setattr(index, "_CACHE_BYTES", size)
+        monkeypatch.setattr(index, "_TREE_BYTES", (size, size))
         for found, wanted in zip(knnlab.nearest(x, x[:m], 7, metric), expected):
             np.testing.assert_array_equal(found, wanted[:m])
 
 
-@pytest.mark.parametrize("folds", [None, 2, 10, 3000])
-@pytest.mark.parametrize("power", [1, 2, 3, np.inf])
-@pytest.mark.parametrize("values", [4, 10**6])
-def test_the_tree_gives_what_the_scan_gives(values, power, folds, monkeypatch):
-    x = np.random.default_rng(3).integers(values, size=(3000, 3)) / 7
-    fold = folds and Folds(*[np.arange(3000, dtype=np.int32) % folds] * 2)
-    results = []
-    for suits in (True, False):
-        monkeypatch.setattr(tree, "suits", lambda *_, suits=suits: suits)
-        results.append(index.Index(x, Measure(power)).search(x, 6, fold)[:2])
-    np.testing.assert_array_equal(*results)
+@pytest.mark.parametrize("folds", [2, 10, 1200, "copies together"])
+@pytest.mark.parametrize("power", [1, 2])
+@pytest.mark.parametrize("values", [4, 10**4])
+def test_neighbours_come_from_other_folds(values, power, folds):
+    x = np.random.default_rng(3).integers(values, size=(1200, 3)).astype(float)
+    fold = (np.arange(1200) % folds if isinstance(folds, int) else x[:, 0] % 3).astype(np.int32)
+    matrix = oracle.distances(x, x, f"minkowski:{power}")
+    matrix[fold[:, None] == fold] = np.inf
+    oracle.assert_nearest(
+        index.Index(x, Measure(power)).search(x, 30, Folds(fold, fold)), matrix, exact_ties=True
+    )
 
 
-def test_a_ceiling_that_is_too_low_is_repaired(monkeypatch):
-    x = correlated(np.random.default_rng(4), 2100, (20,), np.float64)
-    matrix = oracle.distances(x[100:], x[:100])
-    monkeypatch.setattr(index.Index, "_ceilings", lambda *_: np.median(np.sort(matrix)[:, 49]) ** 2)
-    oracle.assert_nearest(knnlab.nearest(x[100:], x[:100], 50), matrix)
+@pytest.mark.parametrize("m", [3, 310])
+def test_every_reference_can_be_listed(m):
+    x = np.random.default_rng(4).integers(3, size=(3000, 20)).astype(np.float32)
+    oracle.assert_nearest(
+        index.Index(x, Measure()).search(x[:m], 3000), oracle.distances(x, x[:m]), exact_ties=True
+    )
 
 
 def test_mixed_types_and_layouts():
@@ -174,26 +262,6 @@ def test_a_million_mapped_samples_take_little_memory(metric, shape, tmp_path):
     assert peak < 0.7 * x.nbytes
 
 
-@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="names x86 processors")
-def test_a_plainer_processor_gives_the_same_bits(tmp_path):
-    script = """if True:
-        import hashlib, numpy as np, knnlab
-        x = np.random.default_rng(0).normal(size=(2100, 9, 9)).cumsum(axis=1)
-        for data in (x.astype("f4"), (x * 15 + 128).clip(0, 255).astype("u1")):
-            for metric in ("euclidean", "manhattan", "chebyshev", "minkowski:3", "cosine", "sliding"):
-                print(hashlib.sha256(np.array(knnlab.nearest(data[100:], data[:100], 5, metric))).hexdigest())
-    """
-    plain = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+sse2", "NUMBA_CACHE_DIR": str(tmp_path)}
-    here, there = (
-        subprocess.check_output(
-            [sys.executable, "-c", script], env=os.environ | env, cwd=Path(__file__).parent
-        )
-        for env in ({}, plain)
-    )
-    assert here == there
-    assert len(here.split()) == 12
-
-
 def test_searches_side_by_side_leave_blas_as_it_was():
     x = np.random.default_rng(8).normal(size=(2000, 30))
     with threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as pool:
@@ -201,11 +269,3 @@ def test_searches_side_by_side_leave_blas_as_it_was():
         found = list(pool.map(lambda _: knnlab.nearest(x, x[:200], 3)[1], range(40)))
         assert all(library in threadpool_info() for library in before)
     assert all((indices[:, 0] == np.arange(200)).all() for indices in found)
-
-
-def test_no_tree_is_built_of_a_mapped_file(tmp_path):
-    x = np.random.default_rng(9).normal(size=(50_000, 2))
-    np.save(tmp_path / "x.npy", x)
-    mapped = np.asarray(np.load(tmp_path / "x.npy", mmap_mode="r"))
-    slow_scan = plan.Plan(plan.unfiltered(Measure(), (2,)), cycles=1e9, dimension=2)
-    assert [tree.suits(each, slow_scan, 1000, 3) for each in (x, mapped)] == [True, False]

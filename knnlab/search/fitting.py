@@ -1,0 +1,107 @@
+"""Fit each kind of code to a sample of the references."""
+
+import itertools
+from functools import cached_property
+
+import numpy as np
+
+from knnlab.search import axes, simd
+from knnlab.search.codes import MAX_STAGE, MAX_WIDTH, Coder, filter_norm
+from knnlab.search.exact import Formula
+
+_FEW = 128  #: samples that give a centre and a range
+_LEADING, _ALL_LEADING = 8, 12  #: coordinates in a box; and up to how many columns all are in it
+_FLOAT_STAGE = 32
+_PROJECTED_ENDS = (32, 64, 128, 192, 256, 384, 512)
+
+
+class Fitter:
+    """Makes coders for samples like the rows `drawn` of x. Only `ordered` ones have leads, and so a tree."""
+
+    def __init__(self, formula: Formula, x: np.ndarray, drawn: np.ndarray, ordered: bool) -> None:
+        self.formula, self.x, self.drawn = formula, x, drawn
+        self.norm, self.d = filter_norm(formula.power), x.shape[1]
+        self.leading = (self.d if self.d <= _ALL_LEADING else _LEADING) if ordered else 0
+        few = self._points(x[drawn[:_FEW]])
+        # A median, since a centre among a few huge values would round the others away.
+        self.median = np.sort(few[:15], axis=0)[len(few[:15]) // 2]
+        squares = np.square(few - self.median).sum(axis=1)
+        self.usual = few[
+            squares <= 100 * np.sort(squares)[len(squares) // 2]
+        ]  # outliers would coarsen the step
+        self.usual = self.usual if np.ptp(self.usual, axis=0).any() else few
+        self.mean = self.usual.mean(axis=0)
+        self.gaps = self.usual - self.mean
+        self.step = _step(self.gaps)
+        self.widest = np.argsort(-np.abs(self.gaps).sum(axis=0), kind="stable")[: self.leading]
+
+    def floats(self) -> Coder:
+        """The columns as float32. No data defeats them, and they cost about as much as a matrix product."""
+        return Coder(
+            self.formula, self._centre(self.median), self.step, self._ends(_FLOAT_STAGE), None, self.widest
+        )
+
+    def plain(self) -> Coder:
+        """The columns as bytes."""
+        centre, step, ends = self.mean, self.step, self._ends(MAX_STAGE)
+        if self.x.dtype == np.uint8 and self.formula.kind != simd.PRODUCT and np.ptp(self.usual) > 127:
+            centre, step = np.full(self.d, 128), 128 / simd.HALF  # bytes are their own code
+        return Coder(self.formula, self._centre(centre), step, ends, (1.0,) * len(ends), self.widest)
+
+    def projected(self, width: int) -> Coder:
+        """Bytes on `width` axes, the most telling first. The leads are further axes, after them."""
+        ends = (*(end for end in _PROJECTED_ENDS if end < width - 8), width)
+        if self.norm == 2:
+            principal = axes.principal(self._centred, width)
+            parts = [
+                axes.no_longer(axes.evened(principal, ends)),
+                axes.no_longer(principal[:, : self.leading]),
+            ]
+        else:
+            parts = [axes.groups(self._covariance, count, self.norm) for count in (width, self.leading)]
+        points = self._centred[: 2 * _FEW] @ parts[0]
+        stages = itertools.pairwise((0, *ends)) if self.norm == 2 else [(0, width)] * len(ends)
+        steps = np.array([_step(points[:, start:stop]) for start, stop in stages], np.float32)
+        units = tuple(np.maximum(steps / steps.max(), np.float32(1e-3)).tolist())
+        step, lead = _sound(self.step * float(steps.max())), width + np.arange(parts[1].shape[1])
+        return Coder(self.formula, self._centre(self.mean), step, ends, units, lead, np.hstack(parts))
+
+    @cached_property
+    def _centred(self) -> np.ndarray:
+        """The whole sample in steps, with outliers drawn in."""
+        sample = self.x[self.drawn]
+        points = self._points(sample) if self.formula.kind == simd.PRODUCT else sample
+        with np.errstate(over="ignore"):
+            centred = points - self._centre(self.mean)
+            centred /= self.step
+            return centred.clip(-1e3, 1e3, out=centred).astype(np.float32, copy=False)
+
+    @cached_property
+    def _covariance(self) -> np.ndarray:
+        return self._centred.T @ self._centred
+
+    def _points(self, sample: np.ndarray) -> np.ndarray:
+        points = sample.astype(np.float64)
+        if self.formula.kind == simd.PRODUCT:
+            points /= np.sqrt(np.einsum("ij,ij->i", points, points))[:, None] + 1e-300
+        return points
+
+    def _centre(self, centre: np.ndarray) -> np.ndarray:
+        return centre.astype(np.result_type(self.x, np.float32))
+
+    def _ends(self, stage: int) -> tuple[int, ...]:
+        width = min(self.d, MAX_WIDTH)
+        stages = -(-width // stage)
+        size = -(-width // (8 * stages)) * 8
+        return (*range(size, width, size), width)
+
+
+def _step(gaps: np.ndarray) -> float:
+    sizes = np.abs(gaps).ravel()
+    rare = len(sizes) - 1 - len(sizes) // 2000  # clipping a few values buys a finer step for the rest
+    return _sound(max(np.partition(sizes, rare)[rare], sizes.max() / 4) / (simd.HALF - 1))
+
+
+def _sound(step: float) -> float:
+    """A step whose inverse float32 can hold."""
+    return float(step) if step > 1e-36 else 1.0

@@ -1,0 +1,95 @@
+"""Each query's nearest rows so far, as a heap with the worst on top, and the selection that feeds it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from knnlab.core.jit import inner, kernel
+
+NOBODY = np.iinfo(np.int64).max
+_ONE = np.uint64(1)  # unsigned indices spare Numba's test for negative ones
+
+
+class Best(NamedTuple):
+    """Rows compare by (cost, row). A row is index * copies + shift."""
+
+    costs: np.ndarray  #: (m, k) distances, squared for the Euclidean one
+    rows: np.ndarray  #: (m, k)
+
+    @classmethod
+    def empty(cls, m: int, k: int) -> "Best":
+        return cls(np.full((m, k), np.inf), np.full((m, k), NOBODY))
+
+
+@inner
+def _sink(costs: np.ndarray, rows: np.ndarray, at: np.uint64, size: np.uint64, cost: float, row: int) -> None:
+    """Put a row in the place of a worse one, and restore the heap below it."""
+    while at + at + _ONE < size:
+        child = np.uint64(at + at + _ONE)
+        other = min(child + _ONE, size - _ONE)
+        right = costs[other] > costs[child]
+        if costs[other] == costs[child]:
+            right = rows[other] > rows[child]
+        child += np.uint64(right)
+        if costs[child] < cost or (costs[child] == cost and rows[child] <= row):
+            break
+        costs[at], rows[at] = costs[child], rows[child]
+        at = child
+    costs[at], rows[at] = cost, row
+
+
+@inner
+def offer(costs: np.ndarray, rows: np.ndarray, cost: float, row: int, copies: int) -> bool:
+    """Put a row in one query's list, which keeps one copy of each image. False if the list's worst is better."""
+    if cost > costs[0] or (cost == costs[0] and row >= rows[0]):
+        return False
+    at = 0
+    if copies > 1:
+        first = row - row % copies
+        for place in range(len(rows)):
+            if first <= rows[place] < first + copies:
+                at = place
+    if cost < costs[at] or (cost == costs[at] and row < rows[at]):
+        _sink(costs, rows, np.uint64(at), np.uint64(len(costs)), cost, row)
+    return True
+
+
+@kernel(_nrt=False)
+def merge(best: Best, other: Best, copies: int) -> None:
+    """Add to `best` the rows that were found among other references."""
+    for query in range(len(other.costs)):
+        for at in range(other.costs.shape[1]):
+            offer(best.costs[query], best.rows[query], other.costs[query, at], other.rows[query, at], copies)
+
+
+@kernel(_nrt=False)
+def sort(all_costs: np.ndarray, all_rows: np.ndarray) -> None:
+    """Turn heaps into lists, nearest first."""
+    for query in range(len(all_costs)):
+        costs, rows = all_costs[query], all_rows[query]
+        for last in range(len(costs) - 1, 0, -1):
+            cost, row = costs[last], rows[last]
+            costs[last], rows[last] = costs[0], rows[0]
+            _sink(costs, rows, np.uint64(0), np.uint64(last), cost, row)
+
+
+@inner
+def select(keys: np.ndarray, start: int, middle: int, stop: int) -> None:
+    """Move the smallest of the distinct keys[start:stop] before `middle`: quickselect, with few branches."""
+    while start < middle < stop:
+        size = stop - start
+        a, b, c = keys[start + size // 8], keys[start + size // 2], keys[stop - 1 - size // 8]
+        pivot = max(min(a, b), min(max(a, b), c))
+        if pivot == min(min(a, b), c):
+            pivot += 1  # so that both sides get a key
+        below, at = np.uint64(start), np.uint64(start)
+        while at < np.uint64(stop):
+            key = keys[at]
+            keys[at] = keys[below]
+            keys[below] = key
+            below += np.uint64(key < pivot)
+            at += _ONE
+        if np.int64(below) <= middle:
+            start = int(np.int64(below))
+        else:
+            stop = int(np.int64(below))
