@@ -88,7 +88,7 @@ def classes(
     k = k_for(run, k)
     with store.reading() as db:
         found, labels = recorded.read(db, run, k), recorded.labels(db, run)
-    answers, codes = next(found.answers(k)), {key: code for code, key in enumerate(found.hashes.tolist())}
+    answers, codes = found.answers(k), {key: code for code, key in enumerate(found.hashes.tolist())}
     actual, answered = dict(_parts(answers.true)), dict(_parts(answers.predicted))
     shown = {codes[key]: label for key, label in labels.items() if key in codes}
     if most and len(shown) > most:
@@ -120,7 +120,7 @@ def folds(run: Run, score: str = "accuracy") -> pd.DataFrame:
     with store.reading() as db:
         found = recorded.read(db, run)
     assert found.outcome.folds is not None
-    rows, every_k = [], [Answers(each.true, each.predicted, each.groups) for each in found.answers()]
+    rows, every_k = [], [Answers(found.true, row, found.outcome.groups) for row in found.outcome.predicted]
     for fold, members in _parts(found.outcome.folds):
         for k, answers in enumerate(every_k, 1):
             estimate = margins.estimate(score, answers.subset(members))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 # These three were set on simulated data, to the least that held the levels in every setting.
-# benchmarks/coverage.py measures the result.
+# benchmarks/calibration.py measures the result.
 _SHARED = 0.85  #: the variance added where a vote is open, as a share of a sample's own
 _FADE = 12.0  #: that fades as exp(-z² / _FADE) with the vote's lead of z standard errors
 _PRIOR = 0.25  #: squared residuals that count a group as one sample, until its results show otherwise

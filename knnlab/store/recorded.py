@@ -1,6 +1,6 @@
 """A stored run's predictions, read back as the arrays that the statistics take."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +16,10 @@ class Recorded(NamedTuple):
     outcome: Outcome
     true: np.ndarray
     hashes: np.ndarray  #: of the label that each class code stands for
+    first_k: int
 
-    def answers(self, first_k: int | None = None) -> Iterator[Answers]:
-        return summary.answers(self.outcome, self.true, first_k or 1)
+    def answers(self, k: int | None) -> Answers:
+        return summary.answers(self.outcome, self.true, k or 1, self.first_k)
 
 
 def read(db: Connection, run: Run, k: int | None = None) -> Recorded:
@@ -52,11 +53,11 @@ def read(db: Connection, run: Run, k: int | None = None) -> Recorded:
         more_tied=found.get("more_tied"),
         groups=found["group_id"][0] if "group_id" in found else None,
     )
-    return Recorded(outcome, true, hashes)
+    return Recorded(outcome, true, hashes, k or 1)
 
 
 def at(db: Connection, run: Run, k: int | None) -> Answers:
-    return next(read(db, run, k).answers(k))
+    return read(db, run, k).answers(k)
 
 
 def labels(db: Connection, run: Run) -> dict[int, str]:

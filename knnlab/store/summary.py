@@ -1,6 +1,6 @@
 """What the store works out from a run's predictions: its scores at each k, and its headline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,26 +12,22 @@ from knnlab.store.records import Outcome
 Columns = dict[str, np.ndarray]
 
 
-def answers(outcome: Outcome, true: np.ndarray, first_k: int = 1) -> Iterator[Answers]:
-    """The predictions at each k, with what binds them together."""
-    groups = dependence.numbered(outcome.groups)
-    folds = None if outcome.folds is None else int(outcome.folds.max()) + 1
-    for at, predicted in enumerate(outcome.predicted):
-        if folds is None:
-            yield Answers(true, predicted, groups)
-            continue
-        more = np.zeros(len(true), int) if outcome.more_tied is None else outcome.more_tied[at]
-        inflation = dependence.inflation(
-            true,
-            predicted,
-            confidence=None if outcome.confidence is None else outcome.confidence[at],
-            k=first_k + at,
-            more_tied=more,
-            furthest=outcome.neighbors.distances[:, at] if outcome.neighbors else None,
-            folds=folds,
-            balance=bool(outcome.columns.get("balance")),
-        )
-        yield Answers(true, predicted, groups, inflation)
+def answers(outcome: Outcome, true: np.ndarray, k: int, first_k: int = 1) -> Answers:
+    """The predictions at this k, with what binds them together. The outcome's rows start at `first_k`."""
+    at, groups = k - first_k, dependence.numbered(outcome.groups)
+    if outcome.folds is None:
+        return Answers(true, outcome.predicted[at], groups)
+    inflation = dependence.inflation(
+        true,
+        outcome.predicted[at],
+        confidence=None if outcome.confidence is None else outcome.confidence[at],
+        k=k,
+        more_tied=np.zeros(len(true), int) if outcome.more_tied is None else outcome.more_tied[at],
+        furthest=outcome.neighbors.distances[:, at] if outcome.neighbors else None,
+        folds=int(outcome.folds.max()) + 1,
+        balance=bool(outcome.columns.get("balance")),
+    )
+    return Answers(true, outcome.predicted[at], groups, inflation)
 
 
 def training_labels(outcome: Outcome, labels: np.ndarray) -> np.ndarray:
@@ -52,7 +48,8 @@ def of(
     k, score = outcome.columns.get("k"), outcome.columns.get("score", "accuracy")
     two_classes = len(classes) == 2 and true.min() < true.max()
     run, accuracy_rows, score_rows = {}, [], []
-    for at, found in enumerate(answers(outcome, true)):
+    for at in range(len(outcome.predicted)):
+        found = answers(outcome, true, at + 1)
         place = {"k": at + 1} if k else {}
         estimates = {name: margins.estimate(name, found) for name in scores.SCORES}
         ends = {name: dict(zip(("ci_low", "ci_high"), each.interval())) for name, each in estimates.items()}

@@ -69,7 +69,7 @@ def _labels(data_id: str) -> tuple[tuple[str, ...], np.ndarray] | None:
 def _summary(
     db: Connection, run: Run, trained_as: int, labels: tuple[tuple[str, ...], np.ndarray] | None
 ) -> tuple[dict[str, Any], summary.Columns, summary.Columns]:
-    outcome, true, hashes = recorded.read(db, replace(run, score="accuracy"))
+    outcome, true, hashes, _ = recorded.read(db, replace(run, score="accuracy"))
     seen = recorded.labels(db, run)
     classes = labels[0] if labels else tuple(seen.values())
     place = {label: code for code, label in enumerate(classes)}
