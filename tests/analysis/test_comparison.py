@@ -37,7 +37,11 @@ def test_noise_with_a_rare_class_is_no_better_than_the_constant_answer():
     first = phrases.headline(run).split(". ")[0]
     assert first.startswith("No better than always answering ok")
     assert "fraud, is 0.00%" in first
-    assert (run.score, run.majority, run.balanced_accuracy) == ("balanced", 0.965, pytest.approx(0.5, abs=0.02))
+    assert (run.score, run.majority, run.balanced_accuracy) == (
+        "balanced",
+        0.965,
+        pytest.approx(0.5, abs=0.02),
+    )
     assert run.score_low < 0.5 < run.score_high
     assert "No better than always answering ok" in comparison.ranking([run, knnlab.run(rare(0), k=1)])[1]
 

@@ -93,7 +93,11 @@ def test_a_report_follows_its_arguments_and_names_what_it_cannot_pair(runs):
     texts = markdown_texts(report.render(chosen, ".md", interval="clopper-pearson", level=0.99))
     assert phrases.percent(first.accuracy, *proportion_confint(first.correct, first.n, 0.01, "beta")) in texts
     [caption] = [text for text in texts if text.startswith("Accuracy on")]
-    for words in ("99% Clopper-Pearson", "Holm p < 0.01", f"Run {runs.embedding.run_id}, {runs.embedding.name}, is not"):
+    for words in (
+        "99% Clopper-Pearson",
+        "Holm p < 0.01",
+        f"Run {runs.embedding.run_id}, {runs.embedding.name}, is not",
+    ):
         assert words in caption
     assert {"not tested", "recall", "precision"} <= set(texts)
     assert f"{first.f1:.2%} (" in report.render(chosen, ".md", score="f1")
@@ -108,9 +112,13 @@ def test_latex_compiles_whatever_the_names(tmp_path):
     (tmp_path / "report.tex").write_text(report.render(made, ".tex"), encoding="ascii")
     alphabet = " ".join(escape.latex(chr(code)) for code in (*range(0x600), *range(0x1E00, 0x2300)))
     body = rf"\input{{report}} {alphabet}"
-    paper = rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
+    paper = (
+        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
+    )
     (tmp_path / "paper.tex").write_text(paper, encoding="ascii")
-    done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, check=False, input=b"")
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, check=False, input=b""
+    )
     assert done.returncode == 0, done.stdout[-1000:]
 
 

@@ -49,7 +49,11 @@ def test_old_rows_stay_and_the_new_columns_equal_scikit_learns(home):
         assert (run.score, run.builtin, run.sources, run.groups) == ("accuracy", False, [], None)
         assert (run.equidistant, run.balance) == (("first", False) if run.k else (None, None))
     plain, shifted, folds, imported, _ = runs
-    assert json.loads(shifted.resolved) == {"features": "blur:0.5", "metric": "sliding:1", "weights": "distance:1"}
+    assert json.loads(shifted.resolved) == {
+        "features": "blur:0.5",
+        "metric": "sliding:1",
+        "weights": "distance:1",
+    }
     assert imported.resolved is None
     assert (plain.score_low, plain.score_high) == pytest.approx((plain.ci_low, plain.ci_high))
     assert folds.score_low < folds.ci_low - 0.02
@@ -74,7 +78,9 @@ def test_a_missing_samples_folder_costs_only_what_it_alone_knew(home):
     ],
 )
 @pytest.mark.skipif("os.name == 'nt'", reason="the commands are quoted for a POSIX shell")
-def test_the_command_gives_the_source_and_options_keep_their_released_defaults(home, command, builtin, sources):
+def test_the_command_gives_the_source_and_options_keep_their_released_defaults(
+    home, command, builtin, sources
+):
     change = "update runs set command = ?, metric = 'idm:cell=2', features = 'deskew,gradient:1.5:zoom=2,normalize'"
     edit(home, f"{change} where run_id = 1", command)
     plain, imported = store.find("plain", "imported")
