@@ -162,15 +162,16 @@ def _by_class(score: Score, b: Answers, a: Answers | None = None) -> _Wald:
     share /= share.sum()
     made_up = (2 if a is None else 1) * share * block
     value, centre, terms, hit, miss = _linear(score, b, made_up)
-    per_hit = np.where(sizes, hit - miss, 0)
+    per_hit = hit - miss
     if a is not None:
         other = _linear(score, a, made_up)
         value, centre, terms = value - other.value, centre - other.centre, terms - other.terms
+        per_hit = (per_hit + other.hit - other.miss) / 2
         hit, miss = hit - other.miss, miss - other.hit
     variance = ((terms if b.groups is None else np.bincount(b.groups, terms)) ** 2).sum()
     variance += (made_up * block * (hit**2 + miss**2)).sum()
     # A class's own recall absorbs one block's variance, which is all of it in a class of one.
-    variance += ((1 - share) * (block * per_hit) ** 2).sum() * results.var()
+    variance += ((1 - share) * (block * per_hit) ** 2)[sizes > 0].sum() * results.var()
     variance *= dependence.across_folds(terms, b)
     df = dependence.freedom(1 / sizes[b.true], b.groups)
     return _Wald(value, centre, math.sqrt(variance), df)
