@@ -4,9 +4,7 @@ Each data set has three views of the same samples. Two are equally good, so a di
 them is a false finding. The third has half the signal, so a difference shown from it is the power.
 """
 
-import itertools
 import math
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -110,8 +108,4 @@ def _shown(name: str, a: Answers, b: Answers) -> float:
 
 def simulate(cases: list[Case], repeats: int, seed: int = 0) -> pd.DataFrame:
     rows = pd.DataFrame([row for case in cases for row in trials(case, repeats, seed)])
-    return rows.astype({name: float for name in rows.columns[len(Case._fields) + 2 :]})
-
-
-if __name__ == "__main__":
-    pass
+    return rows.astype(dict.fromkeys(rows.columns[len(Case._fields) + 2 :], float))

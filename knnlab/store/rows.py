@@ -28,7 +28,12 @@ def of(outcome: Outcome, data: Dataset) -> tuple[dict[str, Any], dict[str, Colum
     if known := {name: values for name, values in about.items() if values is not None}:
         tables["evaluated"] = {"sample_id": ids} | known
     if outcome.trials:
-        tables["trials"] = summary.columns_of(outcome.trials)
+        trials = summary.columns_of(outcome.trials)
+        # A spooled column is flat, so a list goes as text, which DuckDB casts back.
+        tables["trials"] = {
+            name: values if values.ndim == 1 else np.array([str(row) for row in values.tolist()])
+            for name, values in trials.items()
+        }
     return outcome.columns | run, tables
 
 

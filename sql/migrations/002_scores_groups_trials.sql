@@ -82,7 +82,7 @@ COMMENT ON COLUMN evaluated.row_id IS 'The value of the table''s id column';
 
 CREATE TABLE trials (
     run_id INTEGER, trial INTEGER, features VARCHAR, metric VARCHAR, weights VARCHAR, balance BOOLEAN,
-    k INTEGER, score DOUBLE, n INTEGER
+    k INTEGER, score DOUBLE, n INTEGER, brier DOUBLE, behind DOUBLE, as_good BOOLEAN, by_k DOUBLE[]
 );
 COMMENT ON TABLE trials IS 'One row per candidate that tune scored';
 COMMENT ON COLUMN trials.run_id IS 'The winner''s run';
@@ -94,3 +94,7 @@ COMMENT ON COLUMN trials.balance IS 'Whether the votes were balanced';
 COMMENT ON COLUMN trials.k IS 'How many neighbours voted';
 COMMENT ON COLUMN trials.score IS 'Cross-validated on the training samples, by the run''s score';
 COMMENT ON COLUMN trials.n IS 'On how many samples it was scored';
+COMMENT ON COLUMN trials.brier IS 'The cross-validated Brier score of the vote''s shares; lower is better';
+COMMENT ON COLUMN trials.behind IS 'The winner''s score minus this one''s, on the samples that both were scored on';
+COMMENT ON COLUMN trials.as_good IS 'Whether it cannot be told from the winner';
+COMMENT ON COLUMN trials.by_k IS 'Its score at k = 1, 2 and so on';

@@ -17,7 +17,9 @@ def two_runs(size, groups=2000):
 
     def run(skill):
         right = rng.normal(size=groups)[group] + rng.normal(size=len(group)) < skill - 0.5 * true
-        return Answers(true, np.where(right, true, rng.integers(3, size=groups)[group]), dependence.numbered(group))
+        return Answers(
+            true, np.where(right, true, rng.integers(3, size=groups)[group]), dependence.numbered(group)
+        )
 
     return run(1.0), run(1.1)
 
@@ -27,7 +29,9 @@ def two_runs(size, groups=2000):
 def test_standard_errors_equal_the_bootstraps_over_groups(name, size):
     (a, b), rng = two_runs(size), np.random.default_rng(1)
     draws = (rng.integers(2000, size=(600, 2000, 1)) * size + np.arange(size)).reshape(600, -1)
-    values = np.array([[scores.measure(name, a.true[rows], run.predicted[rows]) for run in (a, b)] for rows in draws])
+    values = np.array(
+        [[scores.measure(name, a.true[rows], run.predicted[rows]) for run in (a, b)] for rows in draws]
+    )
     assert margins.estimate(name, a).std_error == pytest.approx(values[:, 0].std(), rel=0.08)
     test = margins.difference(name, a, b)
     assert (test.ci_high - test.ci_low) / 3.92 == pytest.approx(np.diff(values).std(), rel=0.08)
@@ -35,7 +39,9 @@ def test_standard_errors_equal_the_bootstraps_over_groups(name, size):
 
 def test_accuracy_by_groups_has_the_cluster_robust_error():
     a, _ = two_runs(8, groups=150)
-    fit = sm.OLS(a.right * 1.0, np.ones(1200)).fit(cov_type="cluster", cov_kwds={"groups": a.groups}, use_t=True)
+    fit = sm.OLS(a.right * 1.0, np.ones(1200)).fit(
+        cov_type="cluster", cov_kwds={"groups": a.groups}, use_t=True
+    )
     estimate = margins.estimate("accuracy", a)
     assert (estimate.std_error, estimate.df) == pytest.approx((fit.bse[0], 149), rel=0.02)
     assert estimate.interval("wald") == pytest.approx(fit.conf_int()[0], abs=0.001)
@@ -50,7 +56,9 @@ def test_classes_of_one_sample_have_the_error_of_accuracy():
 
 def test_groups_without_an_error_count_as_one_sample_each():
     true = np.arange(80) // 8 % 2
-    assert margins.estimate("accuracy", Answers(true, true, np.arange(80) // 8)).effective_n == pytest.approx(10)
+    assert margins.estimate("accuracy", Answers(true, true, np.arange(80) // 8)).effective_n == pytest.approx(
+        10
+    )
 
 
 @settings(max_examples=150)
@@ -71,5 +79,7 @@ def test_tiny_results_give_sound_figures(rows, name, grouped, inflation):
         assert low < high
     there, back = margins.difference(name, a, b), margins.difference(name, b, a)
     assert -1 <= there.ci_low <= there.value + 1e-9 <= there.ci_high + 2e-9 <= 1 + 2e-9
-    assert (there.value, there.ci_low, there.p_value) == pytest.approx((-back.value, -back.ci_high, back.p_value))
+    assert (there.value, there.ci_low, there.p_value) == pytest.approx(
+        (-back.value, -back.ci_high, back.p_value)
+    )
     assert margins.difference(name, a, a).p_value == 1
