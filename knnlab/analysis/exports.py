@@ -76,6 +76,8 @@ def _in_memory(table: pa.Table, suffix: str) -> bytes:
 
 def write_query(query: str, path: Path) -> None:
     """Stream a query's result to a file, which appears whole or not at all. It may be larger than memory."""
+    import pyarrow.parquet  # noqa: F401 (before the query takes what memory there is)
+
     write = _WRITERS[suffix_of(path, _WRITERS)]
     # Beside the output, since the system's temporary folder may itself be in memory.
     with tempfile.TemporaryDirectory(prefix=".knnlab-", dir=path.resolve().parent) as folder:

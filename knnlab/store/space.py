@@ -48,20 +48,16 @@ def give_back(db: Connection) -> None:
     [(name, live_bytes)] = db.execute(f"SELECT database_name, used_blocks * block_size {_SIZE}").fetchall()
     live = " + ".join(f"(SELECT count(*) FROM {table})" for table in BIG_TABLES)
     is_due = db.execute(f"FROM store_info WHERE 3 * deleted_rows >= {live}").fetchall()
-    with (
-        suppress(faults.Shortage),
-        faults.explained(),
-    ):  # the runs are gone, and later ones reuse their blocks
+    # If this fails the runs are gone all the same, and later ones reuse their blocks.
+    with suppress(faults.Shortage), faults.explained():
         if shutil.disk_usage(paths.home()).free < live_bytes + _RESERVE:
             _close_gaps(db)
-            is_due = (
-                live_bytes < 8 * _RESERVE
-            )  # a small file is mostly part-filled blocks: a copy may yet fit
+            # A small file is mostly part-filled blocks, so its copy may yet fit.
+            is_due = live_bytes < 8 * _RESERVE
         if is_due:
             with connection.drafted(db):
-                db.execute(
-                    f'COPY FROM DATABASE "{name}" TO draft; UPDATE draft.store_info SET deleted_rows = 0'
-                )
+                db.execute(f'COPY FROM DATABASE "{name}" TO draft')
+                db.execute("UPDATE draft.store_info SET deleted_rows = 0")
 
 
 def _close_gaps(db: Connection) -> None:
@@ -92,9 +88,8 @@ def _rewrite(db: Connection, table: str, first_block: int) -> None:
     rows = f"FROM {table} WHERE {' OR '.join(late)}"
     db.begin()
     if table == "runs":  # its key allows no twins
-        db.execute(
-            f"CREATE OR REPLACE TEMP TABLE moved AS {rows}; DELETE {rows}; INSERT INTO runs FROM moved"
-        )
+        db.execute(f"CREATE OR REPLACE TEMP TABLE moved AS {rows}")
+        db.execute(f"DELETE {rows}; INSERT INTO runs FROM moved")
     else:
         db.execute(f"INSERT INTO {table} {rows}; DELETE {rows}")
     db.commit()
