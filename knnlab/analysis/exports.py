@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from knnlab.store.user_sql import Result
 
-_BATCH_ROWS = 100_000
+_BATCH_ROWS = 16_384  # 100,000 rows of long labels ran out of memory under `ulimit -v 1500000`
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 

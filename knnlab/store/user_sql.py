@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
-import psutil
 
+from knnlab.core import limits
 from knnlab.core.errors import KnnlabError
 from knnlab.store.access import reading
 from knnlab.store.connection import Connection
@@ -26,6 +26,7 @@ _PLAIN |= {
     sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")
 }
 _NESTED = {"list", "array", "map", "struct", "tuple"}
+_THREAD_BYTES = 250_000_000  # two threads failed to sort long labels in 100 MB
 _FAR_DATE = "a date that only text can hold"
 
 
@@ -107,7 +108,10 @@ def _lock_down(db: Connection, spill: Path | None) -> bool:
             "enable_external_access": False,
         }
         if spill:  # DuckDB's own limit is most of the machine's memory, however much of that is free
-            settings["memory_limit"] = f"{psutil.virtual_memory().available // 4}B"
+            memory = limits.free_memory() // 3
+            [(threads,)] = db.execute("SELECT current_setting('threads')").fetchall()
+            settings["threads"] = min(threads, max(memory // _THREAD_BYTES, 1))
+            settings["memory_limit"] = f"{memory}B"
         else:
             settings["disabled_filesystems"] = "LocalFileSystem"
         for name, value in (settings | {"lock_configuration": True}).items():

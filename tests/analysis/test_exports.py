@@ -2,10 +2,8 @@ import csv
 import datetime
 import io
 import json
-from types import SimpleNamespace
 
 import pandas as pd
-import psutil
 import pyarrow.parquet
 import pytest
 from click.testing import CliRunner
@@ -14,6 +12,7 @@ from hypothesis import strategies as st
 
 from knnlab import KnnlabError, cli
 from knnlab.analysis import exports
+from knnlab.core import limits
 
 AS_TEXT = {
     "interval 3 day": "3 days",
@@ -71,8 +70,7 @@ def test_a_lone_carriage_return_starts_no_formula():
 
 
 def test_a_sort_larger_than_memory_spills(tmp_path, monkeypatch):
-    free = psutil.virtual_memory()._asdict() | {"available": 240_000_000}
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(**free))
+    monkeypatch.setattr(limits, "free_memory", lambda: 180_000_000)
     query = """
         select hash(range) as n, current_setting('memory_limit') as memory, repeat('x', 60) || range as text
         from range(2000000) order by n

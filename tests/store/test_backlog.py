@@ -103,7 +103,7 @@ def test_blocks_of_any_size_give_the_same_rows(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="uses a limit on address space")
-def test_long_labels_do_not_multiply_memory():
+def test_long_labels_do_not_multiply_memory(tmp_path):
     import resource
 
     x, y = data(0, 5000)
@@ -117,4 +117,7 @@ def test_long_labels_do_not_multiply_memory():
     assert knnlab.sql("select count(*), min(len(true_label)) from predictions").values.tolist() == [
         [5_000_000, 186]
     ]
+    file = tmp_path / "sorted.parquet"
+    commands.succeed("sql", "from neighbors order by distance", "--output", file, preexec_fn=limited)
+    assert duckdb.read_parquet(str(file)).count("*").fetchall() == [(5_000_000,)]
     assert "Deleted" in commands.succeed("delete", "long", preexec_fn=limited)
