@@ -3,8 +3,9 @@
     python benchmarks/distances.py [dtw] [metrics]
 
 Every search runs on all cores. A peer gets only as many of the queries as it can answer in about a second,
-and its time is scaled up. Its nearest distances must equal knnlab's. aeon holds Numba back, so install
-the extra `benchmarks-dtw` in an environment of its own.
+and its time is scaled up. Its nearest distances must equal knnlab's.
+The extra `benchmarks` has the peers but aeon,
+which asks for an older Numba and runs on this one: pip install deprecated && pip install --no-deps aeon
 """
 
 import math

@@ -35,7 +35,9 @@ def classifier(run: Run | int | str, all_rows: bool = False) -> KNNClassifier:
         image_shape=train.x.shape[1:] if train.x.ndim > 2 else None,
     )
     x = np.array(train.x)  # not the store's mapped file, which goes with the run
-    columns = Features(arrays.flat(x)[:0], data.columns, data.levels) if data.columns or data.levels else None
+    kept = tuple(column.name for column in data.decided if column.kind in ("number", "category"))
+    names = data.columns or (kept if len(kept) == x[0].size else None)
+    columns = Features(arrays.flat(x)[:0], names, data.levels) if names or data.levels else None
     model.n_features_in_ = x[0].size
     whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in data.classes)
     labels = np.array(data.classes).astype(np.int64) if whole else np.array(data.classes, object)

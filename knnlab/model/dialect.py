@@ -46,7 +46,7 @@ def translate(metric: Any, p: float | None, metric_params: dict[str, Any] | None
     name = _ALIASES.get(str(metric), str(metric))
     if name == "minkowski":
         order = params.pop("p", p)
-        if not (isinstance(order, Real) and order > 0):
+        if not (isinstance(order, Real) and float(order) > 0):
             raise KnnlabError(f"`p` is {order!r}. Give a number above 0.")
         if params:
             return _borrowed(name, params | {"p": order})

@@ -26,12 +26,22 @@ def training(estimator: Any, X: Any) -> tuple[np.ndarray, Features | None]:
 
 def queries(estimator: Any, X: Any, shape: tuple[int, ...], columns: Features | None) -> np.ndarray:
     if columns and (columns.levels or hasattr(X, "columns") or _has_text(X)):
-        return datasets.feature_columns(X, like=columns).x
+        return datasets.feature_columns(_numbered_columns(X, columns.names or ()), like=columns).x
     x = _numbers(estimator, X, None, fitting=False)
     if len(shape) > 1 and x.shape[1:] != shape:
         x = arrays.channels_last(x)
         x = x[..., 0] if x.shape[1:] == (*shape, 1) else x
     return x if len(shape) == 1 else arrays.samples(x, "X")
+
+
+def _numbered_columns(X: Any, names: tuple[str, ...]) -> Any:
+    """A file with no header has its columns' places as names. Whole rows of it also hold the label or an id."""
+    if not (names and all(map(str.isdecimal, names)) and len(getattr(X, "shape", ())) == 2):
+        return X
+    places, width = list(map(int, names)), X.shape[1]
+    if width <= max(len(places), *places) or list(getattr(X, "columns", range(width))) != list(range(width)):
+        return X
+    return X.take(places, axis=1)
 
 
 def _has_text(X: Any) -> bool:

@@ -48,3 +48,15 @@ def test_it_takes_the_arrays_that_the_run_took(shape):
     assert_array_equal(
         knnlab.classifier(run).predict(x[expected.sample_id]), expected.predicted_label.astype(int)
     )
+
+
+def test_it_takes_whole_rows_of_a_file_with_no_header(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((60, 3)).round(3), columns=[1, 2, 3])
+    table.insert(0, 0, rng.choice(["yes", "no"], 60))
+    table.to_csv(tmp_path / "bare.csv", header=False, index=False)
+    run = knnlab.run(tmp_path / "bare.csv")
+    expected, model = stored(run), knnlab.classifier(run)
+    rows = table.iloc[expected.sample_id]
+    for asked in (rows, rows.to_numpy(), rows.iloc[:, 1:], rows.iloc[:, 1:].to_numpy()):
+        assert_array_equal(model.predict(asked), expected.predicted_label)

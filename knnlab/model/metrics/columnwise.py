@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from numpy import ndarray
 
 from knnlab.core import arrays, limits, parallel
-from knnlab.core.jit import kernel
+from knnlab.core.jit import inner, kernel
 from knnlab.model.metrics import heaps, lanes
 from knnlab.model.metrics.heaps import Tile
 from knnlab.model.metrics.lanes import LANES, absolute, filled, least, load, most, store
@@ -29,36 +29,38 @@ def hamming(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighb
         narrow = np.promote_types(narrow, _narrowest(x))
     if narrow.kind != "u":
         narrow = np.result_type(x, queries)
-    found = _scan(_hamming, lambda rows: rows.astype(narrow, copy=False), x, queries, k, folds)
+    found = scan(_hamming, lambda rows: rows.astype(narrow, copy=False), x, queries, k, folds)
     return found._replace(distances=found.distances / x[0].size)
 
 
 def jaccard(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
-    return _scan(_jaccard, _bits, x, queries, k, folds)
+    return scan(_jaccard, _bits, x, queries, k, folds)
 
 
 def canberra(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
-    return _scan(_canberra, _doubles, x, queries, k, folds)
+    return scan(_canberra, _doubles, x, queries, k, folds, lanes.panels)
 
 
 def braycurtis(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
-    return _scan(_braycurtis, _doubles, x, queries, k, folds)
+    return scan(_braycurtis, _doubles, x, queries, k, folds, lanes.panels)
 
 
-def _scan(
-    compare: Callable, code: Callable, x: ndarray, queries: ndarray, k: int, folds: Folds | None
+def scan(
+    compare: Callable,
+    code: Callable,
+    x: ndarray,
+    queries: ndarray,
+    k: int,
+    folds: Folds | None,
+    layout: Callable[[ndarray], ndarray] = lambda rows: rows.T.copy(),
 ) -> Neighbors:
+    """`compare` is a kernel of the coded queries, a tile's coded rows in this `layout`, and the `Tile`."""
     x, asked = arrays.flat(x), np.require(code(arrays.flat(queries)), requirements=["C", "W"])
     lists = heaps.Lists(len(asked), len(x), k, folds)
     step = 256 // asked.itemsize  # the bytes that one pass of a vector loop takes
     width = min(max(_TILE_BYTES // asked[0].nbytes // step, 1) * step, 1024)
     for rows in parallel.blocks(len(x), width):
-        part = code(x[rows])
-        compare(
-            asked,
-            lanes.panels(part) if compare in (_canberra, _braycurtis) else part.T.copy(),
-            lists.tile(rows),
-        )
+        compare(asked, layout(code(x[rows])), lists.tile(rows))
     return lists.in_order()
 
 
@@ -102,7 +104,7 @@ def _hamming(queries: ndarray, columns: ndarray, tile: Tile) -> None:
                     counts[j] += np.uint8(columns[c, j] != q0)
             for j in range(n):
                 row[j] += counts[j]
-        _keep(row, i, tile)
+        keep(row, i, tile)
 
 
 @intrinsic
@@ -123,7 +125,7 @@ def _jaccard(queries: ndarray, columns: ndarray, tile: Tile) -> None:
                 either[j] += _ones(q | columns[c, j])
         for j in range(n):
             row[j] = np.int32(differing[j]) / np.int32(max(either[j], 1))
-        _keep(row, i, tile)
+        keep(row, i, tile)
 
 
 @kernel
@@ -139,7 +141,7 @@ def _canberra(queries: ndarray, panels: ndarray, tile: Tile) -> None:
                 else:
                     total = total + absolute(theirs - q) / (absolute(theirs) + abs(q))
             store(row, panel * LANES, total)
-        _keep(row[: len(tile.folds)], i, tile)
+        keep(row[: len(tile.folds)], i, tile)
 
 
 @kernel
@@ -153,11 +155,11 @@ def _braycurtis(queries: ndarray, panels: ndarray, tile: Tile) -> None:
                 differences, sums = differences + absolute(theirs - q), sums + absolute(theirs + q)
             # 0 / 0 is not above 0, and so becomes 0.
             store(row, panel * LANES, least(most(differences / sums, 0.0), _FARTHEST))
-        _keep(row[: len(tile.folds)], i, tile)
+        keep(row[: len(tile.folds)], i, tile)
 
 
-@kernel
-def _keep(row: ndarray, i: int, tile: Tile) -> None:
+@inner
+def keep(row: ndarray, i: int, tile: Tile) -> None:
     """References come in order, so one that only equals the farthest listed is not nearer."""
     distances, indices, folds, own = tile.distances[i], tile.indices[i], tile.folds, tile.own[i]
     top = distances[0]

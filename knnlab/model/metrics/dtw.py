@@ -15,7 +15,7 @@ from numpy import ndarray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from knnlab.core import arrays, limits, parallel
-from knnlab.core.jit import kernel
+from knnlab.core.jit import inner, kernel
 from knnlab.model.metrics import heaps, lanes
 from knnlab.model.metrics.heaps import Tile
 from knnlab.model.metrics.lanes import LANES, any_within, filled, least, load, most, store
@@ -81,7 +81,7 @@ def _scan(
                 bounds[j] = straight[j] = _SPENT
         size = _likeliest(straight[:n], batch)
         # The straight path is one of those allowed, so the k-th best is no farther than that of any k.
-        ceiling = np.sort(straight[batch[:size]])[k - 1] if size >= k else np.inf
+        ceiling = _ceiling(straight, batch[:size], k)
         limit, at = min(distances[0] ** 2, ceiling) * _SLACK, 0
         while size or at < n:
             if size and _warp(query, panels, batch[:size], bounds, limit, costs, spare):
@@ -97,7 +97,7 @@ def _scan(
                 at += 1
 
 
-@kernel
+@inner
 def _bounds(query: _Query, panels: ndarray, bounds: ndarray, straight: ndarray) -> None:
     """Each reference's lower bound, and its squared Euclidean distance."""
     values, low, high, _ = query
@@ -111,7 +111,7 @@ def _bounds(query: _Query, panels: ndarray, bounds: ndarray, straight: ndarray) 
         store(straight, panel * LANES, above)
 
 
-@kernel
+@inner
 def _likeliest(straight: ndarray, batch: ndarray) -> int:
     """Fill the batch with each lane's nearest reference without warping, which soon gives a low limit."""
     size = 0
@@ -122,6 +122,18 @@ def _likeliest(straight: ndarray, batch: ndarray) -> int:
                 nearest, batch[size] = straight[j], j
         size += nearest < np.inf
     return size
+
+
+@inner
+def _ceiling(straight: ndarray, batch: ndarray, k: int) -> float:
+    """A distance that k of the batch are within: the largest of the least in each of k parts."""
+    largest = 0.0
+    for part in range(k):
+        nearest = np.inf
+        for lane in range(part, len(batch), k):
+            nearest = min(nearest, straight[batch[lane]])
+        largest = max(largest, nearest)
+    return largest
 
 
 @kernel

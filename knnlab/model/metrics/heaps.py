@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from knnlab.core.jit import kernel
+from knnlab.core.jit import inner, kernel
 from knnlab.search.measure import Folds, Neighbors
 
 
@@ -32,13 +32,13 @@ class Lists:
         return Neighbors(self.distances, self.indices)
 
 
-@kernel
+@inner
 def offer(distances: ndarray, indices: ndarray, distance: float, index: int) -> None:
     if (distance, index) < (distances[0], indices[0]):
         _replace_top(distances, indices, len(distances), distance, index)
 
 
-@kernel
+@inner
 def _replace_top(distances: ndarray, indices: ndarray, size: int, distance: float, index: int) -> None:
     at = 0
     while 2 * at + 1 < size:

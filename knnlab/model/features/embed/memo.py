@@ -34,7 +34,7 @@ def keys_of(images: np.ndarray) -> np.ndarray:
 
     def key(image: np.ndarray) -> bytes:
         digest = hashlib.sha256(layout)
-        digest.update(np.ascontiguousarray(image))
+        digest.update(np.ascontiguousarray(image).data)
         return digest.digest()
 
     blocks = parallel.blocks(len(images), 64)
