@@ -35,8 +35,7 @@ def classifier(run: Run | int | str, all_rows: bool = False) -> KNNClassifier:
         image_shape=train.x.shape[1:] if train.x.ndim > 2 else None,
     )
     x = np.array(train.x)  # not the store's mapped file, which goes with the run
-    kept = tuple(column.name for column in data.decided if column.kind in ("number", "category"))
-    names = data.columns or (kept if len(kept) == x[0].size else None)
+    names = data.columns or _places(run, x[0].size)
     columns = Features(arrays.flat(x)[:0], names, data.levels) if names or data.levels else None
     model.n_features_in_ = x[0].size
     whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in data.classes)
@@ -44,3 +43,11 @@ def classifier(run: Run | int | str, all_rows: bool = False) -> KNNClassifier:
     assert train.y is not None
     with embed.kept_for(run.data_id):
         return fitted(model, x, [(labels, np.array(train.y))], columns)
+
+
+def _places(run: Run, size: int) -> tuple[str, ...] | None:
+    """Where the features are in a file that has no header."""
+    if not (run.label_column or "").isdecimal():
+        return None
+    others = {run.label_column, run.id_column}
+    return tuple(place for place in map(str, range(size + 2)) if place not in others)[:size]
