@@ -2,8 +2,10 @@
 
 import difflib
 import math
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from knnlab.core.errors import KnnlabError
@@ -103,7 +105,10 @@ def parse(text: str, table: Mapping[str, E], kind: str) -> Spec[E]:
         raise KnnlabError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(table)}.")
     entry = table[name]
     if entry.value and entry.value.is_text:  # such as a path, with its own colons and capitals
-        return Spec(name, entry, {entry.value.name: text.partition(":")[2].strip() or entry.value.default})
+        value = text.partition(":")[2].strip()
+        if value and Path(os.path.expanduser(value)).is_dir():  # noqa: PTH111  (Path's own raises on ~typo)
+            value = str(Path(value).expanduser().resolve())  # so that the run works from any folder
+        return Spec(name, entry, {entry.value.name: value or entry.value.default})
     misuse = KnnlabError(f"Cannot read the {kind} {text!r}. Write it as {entry.usage(name)}.")
     args: dict[str, Any] = {}
     for part in parts:

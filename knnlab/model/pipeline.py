@@ -101,9 +101,14 @@ class Pipeline:
 
     @property
     def all_steps(self) -> tuple[Spec[Step], ...]:
-        """With the metric's own, if it has one."""
+        """With the metric's own, if it has one. That gets those of the metric's options that it declares too."""
         before = self.metric.entry.before
-        return (*self.steps, Spec(self.metric.name, before, {})) if before else self.steps
+        if not before:
+            return self.steps
+        return (
+            *self.steps,
+            Spec(self.metric.name, before, {key: self.metric.args[key] for key in before.takes}),
+        )
 
     @property
     def exact(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from knnlab.core.values import Texts, is_list
+from knnlab.datasets import located
 from knnlab.datasets.formats import is_builtin
 from knnlab.runs.settings import SETTINGS, Settings, Source
 
@@ -52,7 +53,7 @@ def _literal(name: str, values: list[Any]) -> str:
 
 def place(data: str | Path) -> str:
     """A built-in name, or a path that works from any folder."""
-    return str(data if is_builtin(data) else Path(data).expanduser().absolute())
+    return str(data if is_builtin(data) else located(data).absolute())
 
 
 def files_of(source: Source) -> list[str]:

@@ -64,7 +64,7 @@ def design(data: Dataset, settings: Settings) -> Design:
     )
     settings.pipeline.check(_encoded_shape(data), available, int(np.count_nonzero(sizes)))
     limits.need_memory(
-        len(ids) * max_k * 120,
+        len(ids) * max_k * 90,
         f"Storing {max_k} neighbours of {len(ids):,} samples",
         "Lower --max-k or --test-size.",
     )

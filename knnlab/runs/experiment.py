@@ -116,7 +116,12 @@ class Experiment:
             return evaluate(self.data, settings, self.cache, best_k)
 
     def save(self, outcome: Outcome, settings: Settings, notes: Sequence[str] = (), **more: Any) -> Run:
-        """Store an outcome on this data. `more` are columns of `runs`, such as another `command`."""
+        return store.save(self.labelled(outcome, settings, notes, **more), self.data)
+
+    def labelled(
+        self, outcome: Outcome, settings: Settings, notes: Sequence[str] = (), **more: Any
+    ) -> Outcome:
+        """An outcome on this data, ready to store. `more` are columns of `runs`, such as another `command`."""
         data, notes = self.data, [*notes, *outcome.columns.get("notes", "").splitlines()]
         self._say(notes)
         columns = outcome.columns | {
@@ -132,7 +137,7 @@ class Experiment:
             "command": commands.command(self.source, settings),
             "notes": "\n".join([*self.remarks, *notes]),
         }
-        return store.save(replace(outcome, columns=columns | more), data)
+        return replace(outcome, columns=columns | more)
 
     def _say(self, notes: Iterable[str]) -> None:
         for note in notes:
