@@ -48,7 +48,12 @@ class Text:
         return len(self.rows)
 
     def __getitem__(self, rows: Any) -> "Text":
-        return Text.of(self.values, self.rows[rows], self.declared)
+        kept = self.rows[rows]
+        return (
+            self
+            if isinstance(rows, slice) and len(kept) == len(self)
+            else Text.of(self.values, kept, self.declared)
+        )
 
 
 Cells = np.ndarray | Text
