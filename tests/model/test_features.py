@@ -15,7 +15,9 @@ from knnlab.model.features import Training
 
 SHAPES = [(12, 12), (9, 14), (11, 7, 3), (5, 6, 1), (2, 3), (1, 5), (1, 1)]
 EVERY_STEP = [
-    name + (":2" if entry.value else "") for name, entry in features.STEPS.items() if name != "none"
+    name + (":2" if entry.value else "")
+    for name, entry in features.STEPS.items()
+    if name not in ("none", "embed")
 ]
 
 
@@ -164,16 +166,17 @@ def test_a_fitted_step_learns_from_the_steps_before_it():
 @pytest.mark.parametrize("text", [*EVERY_STEP, "gradient:1:zoom=0.5,pca:5"])
 def test_a_result_depends_on_neither_batch_nor_layout_nor_threads(text, dtype, monkeypatch):
     x = (pixels(2500, 9, 8, 3) / 1.7).astype(dtype)
+    y = np.arange(len(x)) // 2490
     x.flags.writeable = False
     steps = features.parse(text)
     monkeypatch.setenv("KNNLAB_THREADS", "3")
-    chain, out = features.fit(steps, Training(x))
-    assert out.shape[1:] == features.output_shape(steps, x.shape[1:])
+    chain, out = features.fit(steps, Training(x, y))
+    assert out.shape[1:] == features.output_shape(steps, x.shape[1:], classes=2)
     chain = pickle.loads(pickle.dumps(chain))
     assert_array_equal(chain(x[77:78]), out[77:78])
     assert_array_equal(chain(x[::-7]), out[::-7])
     monkeypatch.setenv("KNNLAB_THREADS", "1")
-    assert_array_equal(apply(text, np.asfortranarray(x)), out)
+    assert_array_equal(features.fit(steps, Training(np.asfortranarray(x), y))[1], out)
 
 
 @pytest.mark.parametrize("text", ["", "none", " none, none"])
@@ -207,5 +210,5 @@ def test_refusals(text, shape, message):
 
 
 def test_the_table_loads_no_heavy_library():
-    code = "import sys, knnlab.features; print({'numba', 'scipy', 'sklearn'} & set(sys.modules))"
+    code = "import sys, knnlab.model.features; print({'numba', 'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

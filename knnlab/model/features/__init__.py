@@ -14,7 +14,7 @@ import numpy as np
 from knnlab.core import limits, spec
 from knnlab.core.errors import KnnlabError
 from knnlab.core.spec import Option, Spec
-from knnlab.model.features import embed, filters, fitted, geometry, scaling
+from knnlab.model.features import discriminant, embed, filters, fitted, geometry, ranks, scaling, trees
 from knnlab.model.features.chain import Chain, Lazy, Whole
 from knnlab.model.features.geometry import moments
 from knnlab.model.features.step import Step, Training
@@ -51,6 +51,27 @@ STEPS: dict[str, Step] = {
         "Give each column of numbers mean 0 and variance 1",
         learns=True,
         keeps_columns=True,
+    ),
+    "rank": Step(
+        ranks.rank,
+        "Replace each number by its quantile among the training values, times √12",
+        learns=True,
+        keeps_columns=True,
+        whole=True,
+    ),
+    "relevance": Step(
+        trees.relevance,
+        "Standardize, and multiply each column by its importance in a small forest",
+        learns=True,
+        labels=True,
+        keeps_columns=True,
+    ),
+    "lda": Step(
+        discriminant.lda,
+        "Join the linear discriminants to the columns, standardized unless an earlier step has learnt",
+        learns=True,
+        labels=True,
+        shape=discriminant.lda_shape,
     ),
     "pca": Step(
         fitted.pca,
@@ -112,6 +133,7 @@ def fit(steps: Sequence[Spec[Step]], train: Training) -> tuple[Chain, np.ndarray
     for step in steps:
         if step.entry.learns:
             ready = step(replace(train, x=Lazy(pending, x)))
+            train = replace(train, scaled=True)
         else:
             ready = partial(step.entry.function, **step.args)
         if step.entry.whole:

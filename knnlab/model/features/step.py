@@ -1,7 +1,7 @@
 """What a feature step says of itself, and what it learns from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,12 @@ class Training:
     y: np.ndarray | None = None  #: class codes
     categories: tuple[int, ...] = ()  #: columns that stand for levels; for a step, the encoded ones
     gaps: bool = False  #: whether these samples, or later queries, may have NaN for a missing number
+    scaled: bool = False  #: an earlier step has learnt how much each column weighs
+    #: What is dear to learn from these labels, kept for the other pipelines that are fitted to them.
+    learnt: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def rows(self, ids: np.ndarray) -> "Training":
-        return replace(self, x=self.x[ids], y=None if self.y is None else self.y[ids])
+        return replace(self, x=self.x[ids], y=None if self.y is None else self.y[ids], learnt={})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,6 @@ class Step(Entry):
     #: A sample's shape after it, from (shape, classes=, samples=, **options). It refuses what it cannot take.
     shape: Callable[..., tuple[int, ...]] | None = None
     keeps_columns: bool = False  #: each column stays in its place, and a category's stay a category's
-    whole: bool = False  #: it does not learn, but takes all the samples in one call, and makes its own blocks
+    whole: bool = False  #: its map takes all the samples in one call, and makes its own blocks
     #: From the options, a name for what the step reads from outside, such as a network's weights.
     identity: Callable[..., str] | None = None

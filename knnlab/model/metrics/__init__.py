@@ -69,6 +69,7 @@ def _centred(x: np.ndarray) -> np.ndarray:
 
 
 _SHORTLIST = Option("shortlist", 50, 1, 10_000, whole=True)
+_FOREST = Option("trees", 100, 1, 1000, whole=True), Option("blend", 0, 0, 100)
 
 METRICS = {
     "euclidean": Metric(Measure, "The straight-line distance", search=Tuned),
@@ -127,6 +128,22 @@ METRICS = {
         Option("w", 10, 0, 100),
         search=_warping,
         explain=_warping_path,
+        unscaled=True,
+    ),
+    "forest": Metric(
+        partial(_late, "forest", "search"),
+        "The share of extra-trees in which two samples fall in different leaves",
+        options=_FOREST,
+        search=Blocked,
+        before=Step(
+            partial(_late, "forest", "fit"),
+            "Find the leaves",
+            None,
+            _FOREST,
+            learns=True,
+            labels=True,
+            whole=True,
+        ),
         unscaled=True,
     ),
     "sliding": Metric(
