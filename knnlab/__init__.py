@@ -12,9 +12,20 @@ if TYPE_CHECKING:
     from knnlab.model.estimator import KNNClassifier
     from knnlab.model.fitting import nearest
     from knnlab.runs.experiment import run
+    from knnlab.runs.tuning.tuner import tune
     from knnlab.store import sql
 
-__all__ = ["KNNClassifier", "KnnlabError", "__version__", "classifier", "compare", "nearest", "run", "sql"]
+__all__ = [
+    "KNNClassifier",
+    "KnnlabError",
+    "__version__",
+    "classifier",
+    "compare",
+    "nearest",
+    "run",
+    "sql",
+    "tune",
+]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
@@ -24,6 +35,7 @@ _HOMES = {
     "nearest": "model.fitting",
     "run": "runs.experiment",
     "sql": "store",
+    "tune": "runs.tuning.tuner",
 }
 
 

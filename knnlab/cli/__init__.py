@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from knnlab.cli import predict, results, work
+from knnlab.cli import predict, results, tune, work
 from knnlab.core.errors import KnnlabError
 from knnlab.core.version import __version__
 
@@ -16,7 +16,7 @@ def knnlab() -> None:
     """A workbench for nearest-neighbour classification. Start with `knnlab app` or `knnlab run digits`."""
 
 
-for command in (*work.COMMANDS, predict.predict, *results.COMMANDS):
+for command in (tune.tune, *work.COMMANDS, predict.predict, *results.COMMANDS):
     knnlab.add_command(command)
 
 

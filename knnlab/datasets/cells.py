@@ -48,12 +48,7 @@ class Text:
         return len(self.rows)
 
     def __getitem__(self, rows: Any) -> "Text":
-        kept = self.rows[rows]
-        return (
-            self
-            if isinstance(rows, slice) and len(kept) == len(self)
-            else Text.of(self.values, kept, self.declared)
-        )
+        return Text.of(self.values, self.rows[rows], self.declared)
 
 
 Cells = np.ndarray | Text

@@ -97,7 +97,7 @@ def pixels(image: "Image", size: tuple[int, ...], mode: str) -> np.ndarray:
     """The whole image, stretched to `size` (height, width)."""
     from PIL import Image
 
-    return _array(plain(image, mode).resize((size[1], size[0]), Image.Resampling.LANCZOS), size)
+    return np.asarray(plain(image, mode).resize((size[1], size[0]), Image.Resampling.LANCZOS))
 
 
 def middle(image: "Image", size: tuple[int, ...], mode: str) -> np.ndarray:
@@ -116,9 +116,4 @@ def middle(image: "Image", size: tuple[int, ...], mode: str) -> np.ndarray:
         (left + width) * image.width / across,
         (top + height) * image.height / down,
     )
-    return _array(image.resize((width, height), Image.Resampling.BICUBIC, box), size)
-
-
-def _array(image: "Image", size: tuple[int, ...]) -> np.ndarray:
-    """Pillow has no deep colour, so deep grey is repeated where `size` has channels."""
-    return np.dstack([image] * size[2]) if image.mode == "F" and len(size) == 3 else np.asarray(image)
+    return np.asarray(image.resize((width, height), Image.Resampling.BICUBIC, box))

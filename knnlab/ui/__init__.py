@@ -25,6 +25,7 @@ MENU = {
     },
     "Workbench": {
         "runs": "Runs",
+        "find_best": "Find the best",
         "new_run": "New run",
         "compare": "Compare",
         "run": "One run",
