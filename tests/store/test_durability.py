@@ -15,7 +15,7 @@ from knnlab import store
 from tests import commands
 from tests.store.checks import FORMAT_1, data, posix, whole_runs
 
-KILLS = 16
+KILLS = 50
 
 
 def act(action, home, pipe):
@@ -59,7 +59,6 @@ def test_a_kill_at_any_moment(action, outcomes, home, tmp_path, monkeypatch):
     preloaded = ["model.estimator", "runs.experiment", "search.index", "store.spool"]
     context.set_forkserver_preload(["pytest", *(f"knnlab.{module}" for module in preloaded)])
     seconds, killed, whole = None, 0, None
-    # Moments spread evenly cover the action with fewer processes than random ones would.
     for moment in [None, *np.linspace(0.97, 0.03, KILLS)]:
         copy = shutil.copytree(home, tmp_path / "copy")
         ours, theirs = context.Pipe()
