@@ -48,7 +48,12 @@ class Text:
         return len(self.rows)
 
     def __getitem__(self, rows: Any) -> "Text":
-        return Text.of(self.values, self.rows[rows], self.declared)
+        kept = self.rows[rows]
+        return (
+            self
+            if isinstance(rows, slice) and len(kept) == len(self)
+            else Text.of(self.values, kept, self.declared)
+        )
 
 
 Cells = np.ndarray | Text
@@ -86,9 +91,7 @@ def distinct(column: Cells) -> int:
 
 def has_fractions(column: Cells) -> bool:
     return (
-        not isinstance(column, Text)
-        and column.dtype.kind == "f"
-        and bool((abs(column - column.round()) > 0).any())
+        not isinstance(column, Text) and column.dtype.kind == "f" and bool((np.floor(column) < column).any())
     )
 
 

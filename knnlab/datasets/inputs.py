@@ -108,7 +108,7 @@ def _preparer(train: np.ndarray, photos: bool, notes: list[str]) -> Callable[["I
                 image, shape, "RGB" if len(shape) == 3 else "L" if train.dtype == np.uint8 else "F"
             )
         low, high, style = look()
-        if pictures.kind(image) == "F" and train.dtype != np.uint8 and image.size[::-1] == shape:
+        if pictures.kind(image) == "F" and train.dtype != np.uint8 and image.size[::-1] == shape[:2]:
             return pictures.pixels(image, shape, "F")
         x = np.asarray(pictures.plain(image, "L")) if style else np.empty(0)
         if style and (style.strict or drawing.is_light(x)):

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from knnlab.datasets import cells, roles
+from knnlab.datasets import cells, numerals, roles
 from knnlab.datasets.cells import Cells, Text
 from knnlab.datasets.refusals import Undecided
 from knnlab.datasets.roles import ROWS_TO_TELL, Columns
@@ -60,9 +60,9 @@ def _by_lesser_signs(columns: Columns, last: list[str]) -> list[str]:
     lesser = [name for name in columns if roles.key(name) in _LESSER]
     if "x" in keys:  # then a y is a coordinate
         lesser = [name for name in lesser if roles.key(name) != "y" or _is_words(columns[name])]
-    words = [name for name, column in columns.items() if _is_words(column)]
-    if len(words) <= 1:
-        return [name for name in words if name in lesser + last] or lesser
+    words = [name for name in (*lesser, *last) if _is_words(columns[name])][:1]
+    if not any(_is_category(column) for name, column in columns.items() if name not in words):
+        return words or lesser
     # Among several categories, neither the last place nor the name `category` says enough.
     return [name for name in lesser if roles.key(name) != "category" or name in last]
 
@@ -72,16 +72,16 @@ def _first_or_last(columns: Columns, after_id: bool) -> list[str]:
     start, *middle, end = columns.values()
     first, last = (0 if cells.has_fractions(column) else cells.distinct(column) for column in (start, end))
     many = max(ROWS_TO_TELL, len(start) / 2)
+    if _is_words(end) and not _is_category(start):
+        return [] if 1 < first <= last and any(map(_is_category, middle)) else names[-1:]
     if _is_words(start):
         # Whole numbers stand out as classes only after measurements or categories.
         rival = 1 < last <= many and any(
-            _is_words(column) or cells.has_fractions(column) for column in middle
+            _is_category(column) or cells.has_fractions(column) for column in middle
         )
         return [] if rival or _is_words(end) else names[:1]
     if first > many or isinstance(start, Text):
         first = 0
-    if _is_words(end):
-        return [] if 1 < first <= last and any(map(_is_words, middle)) else names[-1:]
     if first < min(last, 2) or (after_id and 1 < last < first / 2):
         return names[-1:]
     if first and (last < 2 or last > max(2 * first, ROWS_TO_TELL)):
@@ -97,6 +97,11 @@ def _is_words(column: Cells) -> bool:
     if not isinstance(column, Text) or roles.are_dates(column):
         return False
     return len(column) < ROWS_TO_TELL or len(column.values) < len(column)
+
+
+def _is_category(column: Cells) -> bool:
+    """Words other than true and false."""
+    return isinstance(column, Text) and _is_words(column) and not numerals.are_numbers(column)
 
 
 def _unclear(columns: Columns, what: str) -> Undecided:

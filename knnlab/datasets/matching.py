@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from knnlab.core.errors import KnnlabError
-from knnlab.datasets import cells, columns, label_column, roles, tables
+from knnlab.datasets import columns, label_column, roles, tables
 from knnlab.datasets.contents import Part, Request, Table, Training
 from knnlab.datasets.refusals import listing
 
@@ -13,11 +13,7 @@ def matched(table: Table, like: Training, what: str, request: Request, *, explic
     """An `explicit` table is an X: it holds no label, and no id unless it is too wide."""
     table = _as_training_numbered(table, like)
     found = columns.by_name(table, what)
-    label = None
-    if request.label is not None and not explicit:
-        label = columns.chosen(request.label, table.names)
-        if label is None and request.labelled and roles.find(like.label_column, found) is None:
-            columns.required(request.label, table.names, "--label", what)
+    label = None if explicit else _label_given(table, like, what, request)
     dropped = {roles.find(name, found) for name in request.drop}
     whole = columns.block({name: found[name] for name in found if name not in dropped}, what)
     names = [] if whole is not None else _by_name(table, like)
@@ -30,7 +26,7 @@ def matched(table: Table, like: Training, what: str, request: Request, *, explic
     rest = {name: column for name, column in rest.items() if name not in ids}
     if label is None and not explicit:
         label = _label(table, rest, like, len(rest) - size if names is None else None, what, request)
-        rest.pop(label, None)  # type: ignore[arg-type]
+        rest = {name: column for name, column in rest.items() if name != label}
     if names is None:
         names = _by_order(rest, like, what)
         if like.levels and len(names) != size:
@@ -57,6 +53,20 @@ def matched(table: Table, like: Training, what: str, request: Request, *, explic
         id_column=id_column,
         ids=None if id_column is None else columns.typed(table, id_column).array(),
         groups=None if group is None else columns.typed(table, group),
+    )
+
+
+def _label_given(table: Table, like: Training, what: str, request: Request) -> str | None:
+    """--label holds for a test table too, unless that has the training label by name."""
+    if request.label is None:
+        return None
+    if not request.labelled:
+        return columns.chosen(request.label, table.names)
+    known = roles.find(like.label_column, table.names)
+    return (
+        known
+        if known and not known.isdecimal()
+        else columns.required(request.label, table.names, "--label", what)
     )
 
 
@@ -94,7 +104,8 @@ def _by_order(rest: roles.Columns, like: Training, what: str) -> list[str]:
         raise KnnlabError(f"{what} has no feature columns. Check its separator and --label.")
     numbered = all(map(str.isdecimal, wanted)) or roles.are_positions(names)
     if not numbered and not (roles.are_pixels(names) and roles.are_pixels(wanted)):
-        missing = [name for name in wanted if roles.find(name, names) is None]
+        ours = set(map(roles.key, names))
+        missing = [name for name in wanted if roles.key(name) not in ours]
         raise KnnlabError(
             f"{what} lacks the training columns {listing(missing or wanted)}; it has {listing(names)}. Name them alike."
         )
@@ -102,17 +113,14 @@ def _by_order(rest: roles.Columns, like: Training, what: str) -> list[str]:
 
 
 def _ids(rest: roles.Columns, like: Training) -> list[str]:
-    """The id columns, the one that best names the rows first."""
-    known, label = roles.find(like.id_column, rest), roles.find(like.label_column, rest)
-    features = {roles.key(name) for name in like.columns or () if not name.isdecimal()}
-    found = [
-        name
-        for name, column in rest.items()
-        if name == known or (name != label and roles.key(name) not in features and roles.is_id(name, column))
-    ]
-    return sorted(
-        found,
-        key=lambda name: (name != known, -cells.distinct(rest[name]), "id" not in roles.words(name).split()),
+    taken = {
+        roles.key(name)
+        for name in (*(like.columns or ()), like.label_column or "label")
+        if not name.isdecimal()
+    }
+    return roles.ids(
+        {name: rest[name] for name in rest if roles.key(name) not in taken and name != like.label_column},
+        like.id_column,
     )
 
 

@@ -14,7 +14,7 @@ from knnlab.datasets.refusals import Undecided, listing
 #: A number whose mark may group thousands.
 MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
-_GAPS = {"none", "-", "--", "—", ".", *map(str.lower, MISSING)}
+GAPS = {"none", "-", "--", "—", ".", *map(str.lower, MISSING)}
 _TRUTH = {"true": 1.0, "false": 0.0}
 _MONEY = "$€£¥₹"
 _DRESSED = re.compile(
@@ -126,7 +126,7 @@ def _read_all(column: Text, mark: str) -> tuple[np.ndarray, np.ndarray]:
 def _read(text: str, mark: str) -> tuple[float, str] | None:
     """A number and its unit."""
     text = text.lower().translate(_PLAIN_SIGNS).removeprefix("'")
-    if text in _GAPS:
+    if text in GAPS:
         return math.nan, ""
     if (mark == "." or "." not in text) and "_" not in text:
         with suppress(ValueError):

@@ -64,11 +64,7 @@ def load_predictions(source: Any, classes: Sequence[str] = (), id_column: str | 
 
 def _columns(found: roles.Columns, id_column: str | None, what: str) -> tuple[str, str | None]:
     """The columns of predictions and of ids."""
-    known = roles.find(id_column, found)
-    ids = [name for name, column in found.items() if name == known or roles.is_id(name, column)]
-    ids.sort(
-        key=lambda name: (name != known, -cells.distinct(found[name]), "id" not in roles.words(name).split())
-    )
+    ids = roles.ids(found, id_column)
     named = [name for wanted in _NAMES if (name := roles.find(wanted, found)) is not None]
     # Kaggle's ImageId,Label, and what `knnlab predict` writes.
     rest = [name for name in found if name != "confidence" and name not in ids]

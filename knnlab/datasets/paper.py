@@ -38,7 +38,9 @@ def _unruled(ink: np.ndarray, desk: np.ndarray, least: float) -> np.ndarray:
     from scipy import ndimage
 
     height, width = ink.shape
-    strokes = ndimage.grey_opening(ink, (int(_THICKEST * max(ink.shape)) | 1, 1))
+    faintest = np.median(ink) + least  # above the paper's grain
+    if np.mean(((ink >= faintest) | desk).any(axis=0)) < 0.9:
+        return ink
     near = np.where(desk, np.inf, ndimage.maximum_filter1d(ink, 3, axis=0))
     reach = int(_STEEPEST * width) + 1
     near = np.pad(near, ((2 * reach, 2 * reach), (0, 0)), constant_values=np.inf)
@@ -47,10 +49,11 @@ def _unruled(ink: np.ndarray, desk: np.ndarray, least: float) -> np.ndarray:
     for rise in range(-reach, reach + 1):
         path = np.round(rise * np.arange(width) / width).astype(int)
         seen = np.sort(near[starts[:, None] + path[probes], probes], axis=1)
-        found = (seen[:, 1] >= least / 2) & (np.isfinite(seen).sum(axis=1) >= _PROBES // 4)
+        found = (seen[:, 1] >= faintest) & (np.isfinite(seen).sum(axis=1) >= _PROBES // 4)
         for start, values in zip(starts[found], seen[found]):
             place = start + path, np.arange(width)
             level[place] = np.maximum(level[place], np.median(values[np.isfinite(values)]))
     level = ndimage.maximum_filter1d(level, 3, axis=0)[2 * reach : -2 * reach]
+    strokes = ndimage.grey_opening(ink, (int(_THICKEST * max(ink.shape)) | 1, 1))
     # On a line, keep the strokes that cross it, and what is much darker than it is.
     return np.where((level > 0) & (ink < 1.5 * level), strokes, ink)

@@ -97,7 +97,7 @@ def pixels(image: "Image", size: tuple[int, ...], mode: str) -> np.ndarray:
     """The whole image, stretched to `size` (height, width)."""
     from PIL import Image
 
-    return np.asarray(plain(image, mode).resize((size[1], size[0]), Image.Resampling.LANCZOS))
+    return _array(plain(image, mode).resize((size[1], size[0]), Image.Resampling.LANCZOS), size)
 
 
 def middle(image: "Image", size: tuple[int, ...], mode: str) -> np.ndarray:
@@ -116,4 +116,13 @@ def middle(image: "Image", size: tuple[int, ...], mode: str) -> np.ndarray:
         (left + width) * image.width / across,
         (top + height) * image.height / down,
     )
-    return np.asarray(image.resize((width, height), Image.Resampling.BICUBIC, box))
+    return _array(image.resize((width, height), Image.Resampling.BICUBIC, box), size)
+
+
+def _array(image: "Image", size: tuple[int, ...]) -> np.ndarray:
+    """Pillow has no deep colour, so deep grey is repeated where `size` has channels."""
+    return (
+        np.dstack([np.asarray(image)] * size[2])
+        if image.mode == "F" and len(size) == 3
+        else np.asarray(image)
+    )

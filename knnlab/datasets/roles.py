@@ -97,6 +97,20 @@ def is_id(name: str, column: Cells) -> bool:
     return bool(np.median(column) > _LONG_NUMBER) and cells.distinct(column) > 0.85 * rows
 
 
+def ids(columns: Columns, known: str | None = None) -> list[str]:
+    """The id columns, the one that best names the rows first. A user's own beats the index that pandas adds."""
+    known = find(known, columns)
+    found = [
+        name
+        for name, column in columns.items()
+        if is_id(name, column) or (name == known and not cells.has_fractions(column))
+    ]
+    return sorted(
+        found,
+        key=lambda name: (name != known, -cells.distinct(columns[name]), "id" not in words(name).split()),
+    )
+
+
 def are_dates(column: Text) -> bool:
     values = [value.lower() for value in column.values[:100] if value not in cells.MISSING]
     return 2 * sum(bool(_DATE.fullmatch(value)) for value in values) > len(values)
@@ -121,7 +135,9 @@ def is_free(column: Text) -> bool:
 def restates(column: Cells, other: Text) -> bool:
     """Whether two columns say the same, value for value, in more rows than chance would explain."""
     classes = cells.distinct(other)
-    if classes < 2 or not classes - 1 <= cells.distinct(column) <= classes:
+    if classes < 2 or (not isinstance(column, Text) and cells.distinct(column[:100]) > classes):
+        return False
+    if not classes - 1 <= cells.distinct(column) <= classes:
         return False
     rows = ~cells.gaps(other)
     if cells.distinct(column) == classes:  # otherwise, a gap may stand for one class

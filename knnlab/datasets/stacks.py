@@ -30,11 +30,14 @@ def stack(found: Sequence[Picture], request: Request) -> Part:
             advance(1)
         photos = request.photos if request.shape else _are_photos(surveys)
         convert = request.prepare or _converter(surveys, photos, request)
+        brightest: dict[str, int] = {}
 
         def decode(block: slice) -> np.ndarray:
             rows = []
-            for picture in found[block]:
+            for picture, survey in zip(found[block], surveys[block]):
                 with pictures.opened(picture) as image:
+                    if survey.deep_colour:
+                        brightest[picture[0]] = np.asarray(image)[..., :3].max()
                     rows.append(convert(image))
             return np.stack(rows)
 
@@ -48,10 +51,9 @@ def stack(found: Sequence[Picture], request: Request) -> Part:
     if several := [name for (name, _), survey in zip(found, surveys) if survey.pages]:
         more = f", and of {len(several) - 1:,} more" if len(several) > 1 else ""
         request.notes.append(f"Only the first page or frame was read of {several[0]}{more}.")
-    deep = [at for at, survey in enumerate(surveys) if survey.deep_colour]
-    if deep and not request.prepare and max(x[at].max() for at in deep) < 64:
+    if brightest and max(brightest.values()) < 64:
         raise KnnlabError(
-            f"{found[deep[0]][0]} has 16 bits a colour but uses only the low ones, as a 12-bit camera does, and "
+            f"{min(brightest)} has 16 bits a colour but uses only the low ones, as a 12-bit camera does, and "
             "only the high 8 can be read. Save such pictures in 8 bits or over the full range, or give a .npz."
         )
     return Part(x, form="photos" if photos else None)
@@ -87,5 +89,6 @@ def _converter(surveys: list[Survey], photos: bool, request: Request) -> Callabl
         request.notes.append(f"Resized {resized:,} of {count:,} images to {arrays.shape_text(size)}.")
     if converted := count - kinds[kind]:
         request.notes.append(f"Converted {converted:,} of {count:,} images to {_KINDS[kind]}.")
-    convert = partial(pictures.middle if photos else pictures.pixels, size=size, mode=kind)
-    return (lambda image: np.dstack([convert(image)] * 3)) if kind == "F" and colours == 3 else convert
+    return partial(
+        pictures.middle if photos else pictures.pixels, size=(*size, 3) if colours == 3 else size, mode=kind
+    )

@@ -115,10 +115,12 @@ def _features(
         names = [name for name in found if name in pixels or name in used] if pixels else used
         part = _side_by_side(table, names, decided, what, request)
     request.notes.extend(kinds.notes(decided.values(), what))
-    rows = len(part.x)
-    ids = [c for c in decided.values() if c.why in (kinds.IDS, kinds.ROW_NUMBERS) and c.values == rows]
-    # A name of the user's own beats the index that pandas adds.
-    id_column = max(ids, key=lambda column: "id" in roles.words(column.name).split()).name if ids else None
+    unique = [
+        c.name
+        for c in decided.values()
+        if c.why in (kinds.IDS, kinds.ROW_NUMBERS) and c.values == len(part.x)
+    ]
+    id_column = next(iter(roles.ids({name: found[name] for name in unique})), None)
     return replace(
         part,
         decided=tuple(decided.values()),

@@ -2,6 +2,8 @@
 
 import gzip
 import hashlib
+import os
+import socket
 import struct
 import subprocess
 import sys
@@ -14,8 +16,10 @@ import numpy as np
 import pytest
 
 from knnlab.core import progress
-from knnlab.datasets import BUILTIN, Unavailable, load, load_predictions
+from knnlab.core.errors import KnnlabError
+from knnlab.datasets import BUILTIN, Unavailable, download, load, load_predictions
 from knnlab.datasets.builtin import FILES
+from tests import commands
 
 IMAGES = gzip.compress(struct.pack(">4I", 0x803, 10, 2, 2) + bytes(range(40)))
 LABELS = gzip.compress(struct.pack(">2I", 0x801, 10) + bytes(range(9, -1, -1)))
@@ -29,7 +33,12 @@ class Mirror(BaseHTTPRequestHandler):
     def do_GET(self):
         _, manner, name, file = self.path.split("/")
         body = CONTENT[file]
-        self.send_response(200 if manner != "forbidden" and name == NAME else 403)
+        self.server.asked.append(file)
+        if manner.endswith("-once"):
+            manner = manner.removesuffix("-once") if self.server.asked.count(file) == 1 else "good"
+        if manner == "dropped":
+            return
+        self.send_response({"forbidden": 403, "busy": 503}.get(manner, 200) if name == NAME else 403)
         self.send_header("Content-Length", len(body))
         self.end_headers()
         self.wfile.write({"cut": body[:9], "corrupt": body[::-1]}.get(manner, body))
@@ -42,6 +51,8 @@ class Mirror(BaseHTTPRequestHandler):
 def mirrors(tmp_path, monkeypatch):
     """A function that gives the data set mirrors of these manners, and returns the server's address."""
     server = HTTPServer(("127.0.0.1", 0), Mirror)
+    server.asked = []
+    monkeypatch.setattr(download, "_PAUSE_SECONDS", (0, 0))
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
     address = f"http://127.0.0.1:{server.server_port}"
     md5 = tuple(hashlib.md5(body).hexdigest() for body in CONTENT.values())
@@ -53,6 +64,7 @@ def mirrors(tmp_path, monkeypatch):
         return address
 
     monkeypatch.setenv("KNNLAB_DATA", str(tmp_path / "data"))
+    use.asked = server.asked
     yield use
     server.shutdown()
     server.server_close()
@@ -63,6 +75,59 @@ def test_the_next_mirror_is_tried(mirrors, tmp_path, bad):
     mirrors(bad, "good")
     assert load(NAME).train.x.shape == (10, 2, 2)
     assert {path.name: path.read_bytes() for path in (tmp_path / "data" / NAME).iterdir()} == CONTENT
+
+
+@pytest.mark.parametrize("fault", ["busy", "cut", "dropped"])
+def test_a_passing_fault_is_retried_and_files_get_the_usual_mode(mirrors, tmp_path, fault):
+    mirrors(f"{fault}-once")
+    (tmp_path / "usual").touch()
+    assert load(NAME).train.x.shape == (10, 2, 2)
+    assert sorted(mirrors.asked) == sorted(2 * FILES)
+    modes = {path.stat().st_mode for path in (tmp_path / "data" / NAME).iterdir()}
+    assert modes == {(tmp_path / "usual").stat().st_mode}
+
+
+@pytest.mark.parametrize(("fault", "tries", "cause"), [("busy", 3, "HTTP 503"), ("forbidden", 1, "HTTP 403")])
+def test_the_command_line_names_a_lasting_fault(mirrors, fault, tries, cause):
+    mirrors(fault)
+    assert cause in commands.fail("run", NAME)
+    assert len(mirrors.asked) == tries
+
+
+def test_the_command_line_downloads_and_runs(mirrors):
+    mirrors("busy-once")
+    [run] = commands.records("run", NAME, "--k", "1")
+    assert (run["n"], run["correct"]) == (10, 10)
+
+
+def test_a_secure_connection_or_a_proxy_that_fails_is_named(mirrors, monkeypatch):
+    address = mirrors("good")
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("KNNLAB_MIRROR", address.replace("http", "https"))  # which the server does not speak
+    with pytest.raises(Unavailable, match="certificate"):
+        load(NAME)
+    monkeypatch.setenv("KNNLAB_MIRROR", address)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        with pytest.raises(Unavailable, match="the proxy failed"):
+            load(NAME)
+
+
+def test_a_damaged_file_names_its_folder(mirrors, tmp_path):
+    mirrors("good")
+    load(NAME)
+    (tmp_path / "data" / NAME / FILES[0]).write_bytes(IMAGES[:-12])
+    with pytest.raises(Unavailable, match=FILES[0]) as refusal:
+        load(NAME)
+    assert str(tmp_path / "data" / NAME) in str(refusal.value)
+
+
+@pytest.mark.parametrize("option", ["label", "drop", "keep", "category", "group"])
+def test_a_built_in_set_has_no_columns_to_name(option):
+    with pytest.raises(KnnlabError, match=f"digits is not a table.* --{option}"):
+        load("digits", **{option: "a"})
 
 
 def test_when_every_mirror_fails(mirrors, tmp_path):

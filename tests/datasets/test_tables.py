@@ -6,23 +6,11 @@ import pytest
 
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets import load, load_predictions
+from tests.datasets.reading import labels
 
 CLEAN = "length,width,weight,kind\n5.1,3,1200,rose\n4.25,2,950,tulip\n-0.5,7,3,rose\n6,1,40,NA\n"
 VALUES = [[5.1, 3, 1200], [4.25, 2, 950], [-0.5, 7, 3], [6, 1, 40]]
 HEADER, BODY = CLEAN.split("\n", 1)
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="table.csv"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return tmp_path / name
-
-    return save
-
-
-def labels(data, split="train"):
-    return [data.classes[i] for i in getattr(data, split).y]
 
 
 def each_line(change, text=CLEAN):

@@ -45,7 +45,7 @@ def table(rows: Any) -> Table:
     """A DataFrame, or rows of values whose columns are then numbered."""
     if is_frame(rows):
         return Table([str(name) for name in rows.columns], [_series(series) for _, series in rows.items()])
-    array = np.ma.array(rows, dtype=None if isinstance(rows, np.ndarray) else object, ndmin=2)
+    array: Any = np.ma.array(rows, dtype=None if isinstance(rows, np.ndarray) else object, ndmin=2)
     if array.ndim != 2:
         raise ValueError(f"its shape is {array.shape}")
     if array.dtype.kind in "buif":

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from knnlab.core.errors import KnnlabError
-from knnlab.datasets.cells import MISSING, NUMBER
+from knnlab.datasets.cells import NUMBER
 from knnlab.datasets.label_column import is_label_name
-from knnlab.datasets.numerals import is_number
+from knnlab.datasets.numerals import GAPS, is_number
 
 Row = tuple[int, list[str]]  #: the number of its last line, from 1, and its cells
 
@@ -57,11 +57,8 @@ def find(head: list[Row], what: str) -> Layout:
     while titles < len(head) - 1 and _is_title(head[titles][1], head[titles + 1][1], filled):
         titles += 1
     (line, first), below = head[titles], [cells for _, cells in head[titles + 1 :] if len(cells) == width]
-    if (
-        len(first) == width - 1
-        and [cells[0] for cells in below[:3]] == ["1", "2", "3"]
-        and _is_header(first, [])
-    ):
+    counted = [cells[0] for cells in below[:3]] in (["0", "1", "2"], ["1", "2", "3"])
+    if counted and len(first) == width - 1 and _is_header(first, []):
         first = ["", *first]  # R gives its row numbers no name
     if not _is_header(first, below):
         _check_first_row(first, below, what)
@@ -98,7 +95,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _is_text(cell: str) -> bool:
-    return cell not in MISSING and not is_number(cell)
+    return cell.lower() not in GAPS and not is_number(cell)
 
 
 def _is_title(cells: list[str], below: list[str], filled: int) -> bool:
@@ -137,8 +134,7 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool:
         for cell, column in columns
     ]
     if not numbers:  # in a table of words alone, a sample's values recur
-        return any(over_numbers) or 2 * sum(bool(cell) and cell in column for cell, column in columns) < len(
-            cells
-        )
+        recurring = sum(bool(cell) and cell in column for cell, column in columns)
+        return any(over_numbers) or 2 * recurring < len(cells)
     # Among numbers, only the label's name at either end makes a header; elsewhere, text is a slip.
     return any(over_numbers if 2 * len(numbers) < len(cells) else over_numbers[:1] + over_numbers[-1:])

@@ -1,5 +1,6 @@
 """What spreadsheets leave round a table: empty rows and columns, totals and footnotes."""
 
+import math
 from functools import reduce
 
 import numpy as np
@@ -28,11 +29,10 @@ def inside(
             break
         request.notes.append(f"The row {listing([text])} below the table in {what} was skipped.")
         empty[row] = True
-    # Without a header, a later table's columns go by their places, even where one is empty.
-    fixed = request.like is not None and not header and len(columns) == np.prod(request.shape or 0)
-    kept = [
-        at for at, blank in enumerate(blanks) if fixed or (header and header[at]) or not (blank | empty).all()
-    ]
+    kept = [at for at, blank in enumerate(blanks) if (header and header[at]) or not (blank | empty).all()]
+    # Without a header, a later table's columns go by their places, even where one has only gaps.
+    if request.like and not header and kept and (size := math.prod(request.shape or ())) >= len(columns) - 1:
+        kept = list(range(size) if size == len(columns) else range(kept[0], kept[-1] + 1))
     return kept, ~empty if empty.any() else slice(None)
 
 

@@ -40,7 +40,7 @@ def read(path: Path, request: Request) -> Contents:
         split = next((word for word in reversed(re.findall("[a-z]+", name)) if word in _SPLITS), "")
         splits[split].append(file)
         if split or "/" in name:
-            sets.add(re.sub(rf"{split}/?|[^/]*$" if split else "[^/]*$", "", name))
+            sets.add(re.sub(rf"{split}/?|[^/]*$" if split else "[^/]*$", "", name).strip("/"))
     if (len(sets) > 1 and "" not in splits) or len({file.parent for file in splits.get("", ())}) > 1:
         raise KnnlabError(
             f"{path.name} holds several data sets ({listing(sorted(sets))}). Name the folder of one."

@@ -31,7 +31,7 @@ def read(path: Path, request: Request) -> Table:
     check_fits(path.name, 100 * sheet.height * sheet.width)
     rows: Any = enumerate(sheet.to_python(skip_empty_area=False, preserve_errors=True), 1)
     filled = ((line, cells) for line, row in rows if any(cells := list(map(_text, row))))
-    return delimited.from_rows(filled, ".", path.name, request)
+    return delimited.from_rows(filled, path.name, request)
 
 
 def _text(value: Any) -> str:
