@@ -32,7 +32,7 @@ def draw(kind, n, d, seed):
 def test_a_metric_equals_scipy(metric, kinds, d):
     x, queries = (draw(kind, n, d, n) for kind, n in zip(kinds.split(), (1100, 23)))
     found = knnlab.nearest(x, queries, 40, metric)
-    oracle.assert_nearest(found, oracle.distances(x, queries, metric), metric in ("hamming", "jaccard"))
+    oracle.assert_nearest(found, oracle.distances(x, queries, metric), metric != "correlation")
 
 
 @pytest.mark.parametrize("metric", SCIPY)
@@ -60,3 +60,10 @@ def test_hamming_counts_past_a_byte_and_tells_fractions_apart():
 )
 def test_a_zero_divisor_gives_a_finite_distance(metric, a, b, distance):
     assert knnlab.nearest([a], [b], 1, metric)[0] == distance
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(1e8, 1), (0, 1e-42), (0, 1e-300), (0, 1e28)])
+@pytest.mark.parametrize("metric", ["canberra", "braycurtis"])
+def test_it_is_exact_where_float32_is_not(metric, offset, scale):
+    x, queries = (draw("signed", n, 9, n) * scale + offset for n in (300, 20))
+    oracle.assert_nearest(knnlab.nearest(x, queries, 3, metric), oracle.distances(x, queries, metric), True)

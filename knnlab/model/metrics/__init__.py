@@ -111,13 +111,13 @@ METRICS = {
         unscaled=True,
     ),
     "canberra": Metric(
-        partial(_late, "columnwise", "canberra"),
+        partial(_late, "ratios", "canberra"),
         "The sum of absolute differences, each over the sum of the two absolute values",
         search=Blocked,
         unscaled=True,
     ),
     "braycurtis": Metric(
-        partial(_late, "columnwise", "braycurtis"),
+        partial(_late, "ratios", "braycurtis"),
         "The sum of absolute differences, over the sum of absolute sums",
         search=Blocked,
         unscaled=True,

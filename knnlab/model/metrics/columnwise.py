@@ -1,7 +1,6 @@
-"""Distances that add up a term for each column, and that no norm gives.
+"""The scan for distances that no norm gives, and the two that count columns: hamming and jaccard.
 
-A tile of references is held column by column, so that each SIMD lane is one reference. A pair's terms
-are thus added in the columns' order, in float64, on any machine.
+A tile of references is held column by column, so that each SIMD lane is one reference.
 """
 
 from collections.abc import Callable
@@ -11,16 +10,13 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy import ndarray
 
-from knnlab.core import arrays, limits, parallel
+from knnlab.core import arrays, parallel
 from knnlab.core.jit import inner, kernel
-from knnlab.model.metrics import heaps, lanes
+from knnlab.model.metrics import heaps
 from knnlab.model.metrics.heaps import Tile
-from knnlab.model.metrics.lanes import LANES, absolute, filled, least, load, most, store
 from knnlab.search.measure import Folds, Neighbors
 
 _TILE_BYTES = 2**18  # stays in a core's own cache
-_HUGE = 1e200  # its square lifts any positive number above 1
-_FARTHEST = limits.MAX_MAGNITUDE
 
 
 def hamming(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
@@ -37,14 +33,6 @@ def jaccard(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighb
     return scan(_jaccard, _bits, x, queries, k, folds)
 
 
-def canberra(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
-    return scan(_canberra, _doubles, x, queries, k, folds, lanes.panels)
-
-
-def braycurtis(x: ndarray, queries: ndarray, k: int, folds: Folds | None) -> Neighbors:
-    return scan(_braycurtis, _doubles, x, queries, k, folds, lanes.panels)
-
-
 def scan(
     compare: Callable,
     code: Callable,
@@ -52,12 +40,12 @@ def scan(
     queries: ndarray,
     k: int,
     folds: Folds | None,
-    layout: Callable[[ndarray], ndarray] = lambda rows: rows.T.copy(),
+    layout: Callable[[ndarray], Any] = lambda rows: rows.T.copy(),
 ) -> Neighbors:
     """`compare` is a kernel of the coded queries, a tile's coded rows in this `layout`, and the `Tile`."""
     x, asked = arrays.flat(x), np.require(code(arrays.flat(queries)), requirements=["C", "W"])
     lists = heaps.Lists(len(asked), len(x), k, folds)
-    step = 256 // asked.itemsize  # the bytes that one pass of a vector loop takes
+    step = max(256 // asked.itemsize, 128)  # a whole number of passes of a vector loop
     width = min(max(_TILE_BYTES // asked[0].nbytes // step, 1) * step, 1024)
     for rows in parallel.blocks(len(x), width):
         compare(asked, layout(code(x[rows])), lists.tile(rows))
@@ -71,10 +59,6 @@ def _narrowest(x: ndarray) -> np.dtype:
     narrow = np.min_scalar_type(int(top))
     blocks = parallel.blocks(len(x), max(2**16 // x[0].size, 1))
     return narrow if all((x[rows].astype(narrow) == x[rows]).all() for rows in blocks) else x.dtype
-
-
-def _doubles(rows: ndarray) -> ndarray:
-    return rows.astype(np.float64, copy=False)
 
 
 def _bits(rows: ndarray) -> ndarray:
@@ -126,36 +110,6 @@ def _jaccard(queries: ndarray, columns: ndarray, tile: Tile) -> None:
         for j in range(n):
             row[j] = np.int32(differing[j]) / np.int32(max(either[j], 1))
         keep(row, i, tile)
-
-
-@kernel
-def _canberra(queries: ndarray, panels: ndarray, tile: Tile) -> None:
-    d, row = queries.shape[1], np.empty(len(panels) * LANES)
-    for i in range(len(queries)):
-        for panel in range(len(panels)):
-            total = filled(0.0)
-            for c in range(d):
-                q, theirs = queries[i, c], load(panels, (panel * d + c) * LANES)
-                if q == 0:  # the term is 1, or 0 where both are
-                    total = total + least(absolute(theirs) * _HUGE * _HUGE, 1.0)
-                else:
-                    total = total + absolute(theirs - q) / (absolute(theirs) + abs(q))
-            store(row, panel * LANES, total)
-        keep(row[: len(tile.folds)], i, tile)
-
-
-@kernel
-def _braycurtis(queries: ndarray, panels: ndarray, tile: Tile) -> None:
-    d, row = queries.shape[1], np.empty(len(panels) * LANES)
-    for i in range(len(queries)):
-        for panel in range(len(panels)):
-            differences = sums = filled(0.0)
-            for c in range(d):
-                q, theirs = queries[i, c], load(panels, (panel * d + c) * LANES)
-                differences, sums = differences + absolute(theirs - q), sums + absolute(theirs + q)
-            # 0 / 0 is not above 0, and so becomes 0.
-            store(row, panel * LANES, least(most(differences / sums, 0.0), _FARTHEST))
-        keep(row[: len(tile.folds)], i, tile)
 
 
 @inner

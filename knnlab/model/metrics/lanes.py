@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 32  # enough independent sums to hide an addition's latency
@@ -77,17 +76,6 @@ def any_within(_: Any, values: Any, limits: Any) -> Any:
     return types.boolean(_LANES, _LANES), build
 
 
-@intrinsic
-def absolute(_: Any, values: Any) -> Any:
-    def build(_: Any, builder: ir.IRBuilder, __: Any, args: Any) -> ir.Value:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{LANES}f64"), args
-        )
-
-    return _LANES(_LANES), build
-
-
 def _of_two(instruction: Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]) -> Any:
     """An operation on lanes, either of which may be a float."""
 
@@ -105,13 +93,11 @@ def _overload(symbol: Callable, operation: Any) -> None:
     overload(symbol)(lambda a, b: (lambda a, b: operation(a, b)) if _LANES in (a, b) else None)
 
 
-# Where `a` is NaN, these give `b`.
 least = _of_two(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 most = _of_two(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 _overload(operator.add, _of_two(ir.IRBuilder.fadd))
 _overload(operator.sub, _of_two(ir.IRBuilder.fsub))
 _overload(operator.mul, _of_two(ir.IRBuilder.fmul))
-_overload(operator.truediv, _of_two(ir.IRBuilder.fdiv))
 
 
 def aligned(*shape: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
@@ -67,6 +68,10 @@ def _from_hub(name: str) -> Path:
     """Once a model is here the hub is not asked again, so its weights do not change under stored runs."""
     from huggingface_hub import snapshot_download
 
+    if not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
+        raise KnnlabError(
+            f"There is no folder {name!r}. Give a model's folder, or a hub name such as facebook/dinov2-small."
+        )
     with suppress(OSError, ValueError):
         if not _lacking(
             folder := Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
