@@ -12,7 +12,7 @@ from knnlab.datasets.formats import is_builtin
 from knnlab.runs.settings import SETTINGS, Settings, Source
 
 
-def command(source: Source, *sweep: Settings, verb: str = "run") -> str:
+def command(source: Source, *sweep: Settings, verb: str = "run", **more: float) -> str:
     """The shell command for these runs, or the Python call where something is in memory."""
     given: dict[str, list[Any]] = {}
     for name, setting in SETTINGS.items():
@@ -23,13 +23,14 @@ def command(source: Source, *sweep: Settings, verb: str = "run") -> str:
             given[name] = list(values[0])
         elif len(values) > 1 or not _is_plain(values[0]) or values[0] != setting.default:
             given[name] = ["all" if value is None else value for value in values]
+    given |= {name: [value] for name, value in more.items()}
     if not all(map(_is_plain, (source.data, *(value for values in given.values() for value in values)))):
         keywords = (f", {name}={_literal(name, values)}" for name, values in given.items() if values)
         return f"knnlab.{verb}(data{''.join(keywords)})"
     words = [verb, place(source.data)]
     for name, values in given.items():
         for value in values:
-            words.append(SETTINGS[name].flag)
+            words.append("--" + name.replace("_", "-"))
             if value is not True:
                 words.append(place(value) if name == "test" else str(value))
     return shell(*words)

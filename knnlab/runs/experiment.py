@@ -69,7 +69,7 @@ class Experiment:
         self.remarks = list(remarks.on_data(self.data))
         self.cache = FeatureCache(self.data)
         self._said: set[str] = set()
-        self._say(self.remarks)
+        self.say(self.remarks)
 
     @cached_property
     def data_id(self) -> str:
@@ -111,7 +111,7 @@ class Experiment:
         return settings.name or join_name(self.data.name, None if steps == "none" else steps, metric)
 
     def evaluate(self, settings: Settings, best_k: bool = False) -> Outcome:
-        self._say(remarks.on_design(self.data, design(self.data, settings), settings))
+        self.say(remarks.on_design(self.data, design(self.data, settings), settings))
         with embed.kept_for(self.data_id):
             return evaluate(self.data, settings, self.cache, best_k)
 
@@ -123,7 +123,7 @@ class Experiment:
     ) -> Outcome:
         """An outcome on this data, ready to store. `more` are columns of `runs`, such as another `command`."""
         data, notes = self.data, [*notes, *outcome.columns.get("notes", "").splitlines()]
-        self._say(notes)
+        self.say(notes)
         columns = outcome.columns | {
             "name": self.name(settings),
             "study": self.study,
@@ -139,7 +139,7 @@ class Experiment:
         }
         return replace(outcome, columns=columns | more)
 
-    def _say(self, notes: Iterable[str]) -> None:
+    def say(self, notes: Iterable[str]) -> None:
         for note in notes:
             if note not in self._said:
                 self._said.add(note)

@@ -109,7 +109,7 @@ def test_cv_nests_the_search(tmp_path, monkeypatch):
     monkeypatch.setattr(race.Race, "run", lambda self, **more: seen.append(self.rows) or run(self, **more))
     plain, best, nested = commands.records("tune", file, "--cv", 2, "--budget", 20)
     assert (nested["metric"], nested["n"], nested["eval_id"]) == (None, 60, plain["eval_id"])
-    assert nested["command"].endswith("--cv 2 --budget 20") and "quote t.csv/nested" in best["notes"]
+    assert nested["command"].endswith("--cv 2 --budget 20.0") and "quote t.csv/nested" in best["notes"]
     folds = knnlab.sql(f"FROM predictions WHERE run_id = {nested['run_id']} ORDER BY sample_id").fold
     assert [rows.tolist() for rows in seen[1:]] == [np.flatnonzero(folds != fold).tolist() for fold in (0, 1)]
     search = trials.search_of(*store.find(nested["run_id"]))

@@ -43,7 +43,7 @@ def grow(train: Training, trees: int) -> Forest:
 
 def _grown(scaling: fitted.Scaling, x: np.ndarray, y: np.ndarray, trees: int) -> Forest:
     from sklearn import config_context
-    from sklearn.tree import ExtraTreeClassifier
+    from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
     classes = int(y.max()) + 1
     # Leaving nodes of under 10 samples whole gained 0.6 points over full trees on the benchmark's tables.
@@ -53,13 +53,19 @@ def _grown(scaling: fitted.Scaling, x: np.ndarray, y: np.ndarray, trees: int) ->
     limits.need_memory(size, f"Growing {trees:,} trees", "Use a subset, with --train-size.")
     columns = np.asfortranarray(_readable(scaling, x))
 
+    # The variance of the classes' indicators is the Gini impurity. A regressor spares the check of the labels,
+    # which takes as long as a small tree, but its work grows with the number of classes.
+    kind, target = ExtraTreeClassifier, y
+    if classes <= 3:
+        kind, target = ExtraTreeRegressor, np.eye(classes)[y] if classes > 2 else y.astype(np.float64)
+
     def batch(numbers: slice) -> list[Any]:
         random = np.random.RandomState(numbers.start)
         # ExtraTreesClassifier spends three times as long on each small tree, in copying and checking.
         with config_context(skip_parameter_validation=True, assume_finite=True):
             return [
-                ExtraTreeClassifier(min_samples_split=split, random_state=random)
-                .fit(columns, y, check_input=False)
+                kind(min_samples_split=split, max_features="sqrt", random_state=random)
+                .fit(columns, target, check_input=False)
                 .tree_
                 for _ in range(numbers.start, numbers.stop)
             ]

@@ -22,7 +22,7 @@ MOST_QUERIES = 5000  #: of one fold
 #: Standard errors. On the benchmark's tables, asking others to beat the favourites by one gained 0.3 points.
 _HEAD_START, _DROPPED = 1.0, 2.0
 _FEWEST = 50  # samples on which anyone is dropped
-_ENOUGH_SAMPLES, _ENOUGH_ERRORS = 1000, 100  # more would seldom change the choice
+_ENOUGH_SAMPLES, _ENOUGH_ERRORS = 600, 100  # on those tables, going on gained under 0.1 points
 
 
 class Heat:

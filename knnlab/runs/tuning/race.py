@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from knnlab.analysis.trials import pipeline_text
 from knnlab.core import progress, scores
 from knnlab.model.encoding import WIDEST
 from knnlab.runs.design import pool_of
@@ -97,7 +98,7 @@ class Race:
                 if not quiet and leader.candidate != said:
                     said, title = leader.candidate, scores.SCORES[leader.scored_by].title
                     figure = f"{title} {leader.score():.2%} on {leader.n:,} training samples"
-                    progress.say(f"Leading: {said.features} with {said.metric}, {figure}.")
+                    progress.say(f"Leading is {pipeline_text(leader.settings)}: {figure}.")
                 if self.left - self._cost([trial.candidate for trial in heat.running], size) < floor:
                     break
 

@@ -2,19 +2,19 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from knnlab import store
-from knnlab.analysis.trials import STUDY
+from knnlab.analysis.trials import STUDY, pipeline_text
 from knnlab.core import limits, progress
 from knnlab.core.errors import KnnlabError, worded_for_python
 from knnlab.core.values import is_list
 from knnlab.model.features import embed
 from knnlab.model.metrics.searchers import Shortlisted, Tuned
-from knnlab.runs import commands
+from knnlab.runs import commands, remarks
 from knnlab.runs.design import Design, design, pool_of
 from knnlab.runs.evaluation import outcome_of
 from knnlab.runs.experiment import Data, Experiment
@@ -22,7 +22,7 @@ from knnlab.runs.settings import AUTO_MAX_K, SETTINGS, Settings, join_name, pars
 from knnlab.runs.tuning.heat import held_out_poll
 from knnlab.runs.tuning.race import Race
 from knnlab.runs.tuning.scoring import Trial
-from knnlab.store import Outcome, Run
+from knnlab.store import Outcome, Run, spool
 
 if TYPE_CHECKING:
     from knnlab.runs.experiment import Value
@@ -45,16 +45,6 @@ def _seconds(budget: Any) -> float:
         if 0 < float(budget) < math.inf:
             return float(budget)
     raise KnnlabError(f"--budget is {budget!r}. Give a number of seconds above 0.")
-
-
-@dataclass(frozen=True)
-class _Finished:
-    """An outcome, with what `Experiment.save` takes beside it."""
-
-    outcome: Outcome
-    settings: Settings
-    note: str = ""
-    command: str | None = None
 
 
 class Tuner:
@@ -84,6 +74,7 @@ class Tuner:
 
     def run(self) -> list[Run]:
         """The plain run, the winner, and with --cv the nested estimate."""
+        self.experiment.say(remarks.on_design(self.data, self.plan, replace(self.asked, features="none")))
         race = self._race(self.plan.train_ids)
         try:
             with embed.kept_for(self.experiment.data_id):
@@ -97,7 +88,7 @@ class Tuner:
             raise
         return self._store(finished)
 
-    def _evaluate(self, race: Race) -> list[_Finished]:
+    def _evaluate(self, race: Race) -> list[Outcome]:
         winner = race.run()
         plain = replace(self.asked, k=min(self.asked.k, self.available), name=self._named("plain"))
         best, trials = self._settings(winner), race.table()
@@ -105,10 +96,12 @@ class Tuner:
         nested = []
         if self.plan.folds is not None:
             nested.append(self._nested(self.plan.folds))
-            note += f" It was chosen on the samples that score it, so quote {nested[0].settings.name} in its place."
+            note += (
+                f" It was chosen on the samples that score it, so quote {self._named('nested')} in its place."
+            )
         return [
-            _Finished(self.experiment.evaluate(plain), plain),
-            _Finished(replace(self.experiment.evaluate(best), trials=trials), best, note),
+            self.experiment.labelled(self.experiment.evaluate(plain), plain),
+            self.experiment.labelled(replace(self.experiment.evaluate(best), trials=trials), best, [note]),
             *nested,
         ]
 
@@ -124,7 +117,7 @@ class Tuner:
     def _named(self, part: str) -> str:
         return join_name(self.name or self.data.name, part)
 
-    def _nested(self, folds: np.ndarray) -> _Finished:
+    def _nested(self, folds: np.ndarray) -> Outcome:
         """Each fold's samples are answered by a pipeline that was chosen and fitted without them."""
         ids, cache = self.plan.train_ids, self.experiment.cache
         answers, confidence = np.empty((1, len(ids)), np.int32), np.empty((1, len(ids)))
@@ -134,26 +127,17 @@ class Tuner:
             pipeline = replace(self.plan.settings, **winner.settings).pipeline
             votes = pipeline.vote(held_out_poll(cache, pipeline, ids, (~own, own), winner.k))
             answers[0, own], confidence[0, own] = votes.winner[-1], votes.confidence[-1]
-            features, metric, _ = pipeline.texts()
-            progress.say(
-                f"Fold {number + 1} of {len(numbers)} chose {features} with {metric}, k = {winner.k}."
-            )
-        budget = () if self.budget is None else ("--budget", f"{self.budget:g}")
-        command = commands.command(self.experiment.source, self.asked, verb="tune")
-        if budget:
-            command = (
-                f"{command[:-1]}, budget={budget[1]})"
-                if command.startswith("knnlab.")
-                else " ".join([command, *budget])
-            )
-        return _Finished(
+            progress.say(f"Fold {number + 1} of {len(numbers)} chose {pipeline_text(winner.settings)}.")
+        budget = {} if self.budget is None else {"budget": self.budget}
+        command = commands.command(self.experiment.source, self.asked, verb="tune", **budget)
+        return self.experiment.labelled(
             replace(outcome_of(self.data, self.plan, answers, {}), confidence=confidence),
             replace(self.asked, name=self._named("nested")),
-            "The whole choice was made again in each fold, so these predictions come from no one pipeline.",
-            command,
+            ["The whole choice was made again in each fold, so these predictions come from no one pipeline."],
+            command=command,
         )
 
-    def _stopped(self, race: Race) -> _Finished:
+    def _stopped(self, race: Race) -> Outcome:
         """The leader's votes in the race, which cost nothing more, and leave the test samples unused."""
         heat, leader = race.final, race.winner
         assert heat
@@ -170,24 +154,13 @@ class Tuner:
         )
         outcome = outcome_of(self.data, plan, leader.answers[[leader.k - 1]][:, order], {})
         best = self._settings(leader)
-        return _Finished(
+        return self.experiment.labelled(
             replace(outcome, trials=race.table()),
             replace(best, name=self._named("stopped")),
-            "The search was stopped. These are its leader's answers on training samples, and flatter it.",
-            commands.command(self.experiment.source, best),
+            ["The search was stopped. These are its leader's answers on training samples, and flatter it."],
+            command=commands.command(self.experiment.source, best),
         )
 
-    def _store(self, finished: list[_Finished]) -> list[Run]:
-        """A busy store loses none: they wait for it together."""
-        runs, waiting = [], []
-        for each in finished:
-            more = {"command": each.command} if each.command else {}
-            try:
-                runs.append(
-                    self.experiment.save(
-                        each.outcome, each.settings, [each.note] if each.note else [], **more
-                    )
-                )
-            except store.Spooled as spooled:
-                waiting.append(spooled.uid)
-        return sorted([*runs, *store.stored(waiting)], key=lambda run: run.run_id)
+    def _store(self, outcomes: list[Outcome]) -> list[Run]:
+        """In one turn at the store, which on a small table takes longer than the search."""
+        return store.stored([spool.put(outcome, self.data) for outcome in outcomes])
