@@ -1,15 +1,25 @@
 """How far a run's results are from independent draws: within groups, and between folds."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-# These three were set on simulated data, to the least that held the levels in every setting.
-# benchmarks/calibration.py measures the result.
-_SHARED = 0.85  #: the variance added where a vote is open, as a share of a sample's own
+# These were set on simulated data, to about the least that held the levels in every setting.
+# benchmarks/calibration.py measures the result, on other draws.
+_SHARED = 0.9  #: the variance added where a vote is open, as a share of a sample's own
 _FADE = 12.0  #: that fades as exp(-z² / _FADE) with the vote's lead of z standard errors
-_PRIOR = 0.25  #: squared residuals that count a group as one sample, until its results show otherwise
-_NEAR_ZERO = 1e-12  #: rounding can leave identical rows this far apart by angle
+_SWAY = 0.75  #: for each voter of an open vote. The normal approximation gives 2 / π
+_CROWD_FOLDS, _CROWD_ROWS = 0.64, 1.8  #: on average 0.45 and 0.8, but those errors have a long tail
+_PRIOR = 0.25  #: the squared residual of one made-up group, whose samples are all right or all wrong
+_ROUNDING = 1e-9  #: distances this close are equal
+
+
+class Overlap(NamedTuple):
+    """What cross-validation adds to the variance, for each sample."""
+
+    mutual: np.ndarray  #: as a share of the sample's own
+    sway: np.ndarray  #: the covariance of its answer with all the others, through the voters that they share
 
 
 class Answers(NamedTuple):
@@ -18,7 +28,7 @@ class Answers(NamedTuple):
     true: np.ndarray
     predicted: np.ndarray
     groups: np.ndarray | None = None  #: from `numbered`
-    inflation: np.ndarray | None = None  #: from `inflation`, under cross-validation
+    overlap: Overlap | None = None  #: under cross-validation
 
     @property
     def right(self) -> np.ndarray:
@@ -26,11 +36,12 @@ class Answers(NamedTuple):
 
     @property
     def independent(self) -> bool:
-        return self.groups is None and self.inflation is None
+        return self.groups is None and self.overlap is None
 
     def subset(self, rows: np.ndarray) -> "Answers":
-        true, predicted, groups, factors = (None if values is None else values[rows] for values in self)
-        return self._replace(true=true, predicted=predicted, groups=numbered(groups), inflation=factors)  # type: ignore[arg-type]
+        groups = None if self.groups is None else numbered(self.groups[rows])
+        overlap = self.overlap and Overlap(self.overlap.mutual[rows], self.overlap.sway[rows])
+        return Answers(self.true[rows], self.predicted[rows], groups, overlap)
 
 
 def numbered(groups: np.ndarray | None) -> np.ndarray | None:
@@ -41,25 +52,22 @@ def numbered(groups: np.ndarray | None) -> np.ndarray | None:
     return codes if len(distinct) < len(codes) else None
 
 
-def inflation(
+def overlap(
     true: np.ndarray,
     predicted: np.ndarray,
     *,
     confidence: np.ndarray | None,
     k: int,
     more_tied: np.ndarray,
-    furthest: np.ndarray | None,
+    distances: np.ndarray | None,
     folds: int,
     balance: bool,
-) -> np.ndarray:
-    """The factor by which cross-validation multiplies each sample's share of a score's variance.
-
-    A sample is tested once, but its label also votes for its neighbours, and so results rise and fall
-    together wherever one label can turn a vote. `furthest` is the distance of the k-th neighbour.
-    """
+) -> Overlap:
+    """A sample is tested once, but its label also votes for its neighbours. So results rise and fall
+    together wherever one label can turn a vote. `distances` are those of the k nearest."""
     if confidence is None:
-        return np.full(len(true), 1 + _SHARED)
-    voters = k + more_tied
+        return Overlap(np.full(len(true), _SHARED), np.zeros(len(true)))
+    voters, twins = _voters(k, more_tied, distances)
     weights = 1 / np.bincount(true)[true] if balance else None
     # Votes of m independent labels have squared errors (m + 1) / (m - 1) times their own variance.
     # That shows how many voters they are worth, after unequal weights and voters from one group.
@@ -68,22 +76,49 @@ def inflation(
     expected = np.average(1 / voters, weights=weights) * (error + variance)
     worth = voters * expected / (error - variance) if error - variance > expected else voters
     lead = np.maximum(2 * confidence - 1, 0) ** 2 * worth  # z²
-    added = _SHARED * np.exp(-lead / _FADE)
-    if furthest is not None and (crowded := (more_tied > 0) & (furthest < _NEAR_ZERO)).any():
-        # Identical rows share one vote, which near a draw turns against whichever of them are left out.
-        # Over f folds, a draw adds 2 (f - 1) / (π √(2f - 3)) to the variance.
-        spread = np.clip(voters, 2, folds)
-        at_draw = 2 / np.pi * (spread - 1) / np.sqrt(2 * spread - 3)
-        added += crowded * np.maximum(at_draw - _SHARED / 2, 0) * np.sqrt(2) * np.exp(-lead / 2)
-    return 1 + added
+    mutual, is_open = _SHARED * np.exp(-lead / _FADE), np.exp(-lead / 2)
+    # Identical rows share one vote, which near a draw turns against whichever of them are left out.
+    # That adds variance as √folds for very many such rows, and as √rows in very many folds.
+    mutual += twins * is_open / np.sqrt(1 / (_CROWD_FOLDS**2 * folds) + 1 / (_CROWD_ROWS**2 * voters))
+    if weights is not None:  # balancing makes the voters worth less, but they reach as many samples
+        worth = np.minimum(worth * np.mean(weights**2) / np.mean(weights) ** 2, voters)
+    return Overlap(mutual, _SWAY * worth * is_open)
 
 
-def across_folds(influence: np.ndarray, answers: Answers) -> float:
-    """The factor for the variance of a sum of these terms."""
-    if answers.inflation is None:
-        return 1.0
-    squares = influence**2
-    return float(np.average(answers.inflation, weights=squares if squares.any() else None))
+def _voters(k: int, more_tied: np.ndarray, distances: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """How many equal voters each vote is worth; and of a shared vote, the part that identical rows cast."""
+    voters, twins, shared = np.full(len(more_tied), float(k)), np.zeros(len(more_tied)), more_tied > 0
+    if distances is not None and shared.any():
+        listed = distances[shared]
+        nearer = (listed < listed[:, -1:] * (1 - _ROUNDING) - _ROUNDING).sum(axis=1)
+        voters[shared] = k**2 / (nearer + (k - nearer) ** 2 / (k - nearer + more_tied[shared]))
+        twins[shared] = (listed < _ROUNDING).mean(axis=1)
+    return voters, twins
+
+
+def across_folds(terms: np.ndarray, runs: Sequence[tuple[Answers, np.ndarray]]) -> float:
+    """The factor for the variance of a sum of `terms`: one run's own, or the differences of two runs'."""
+    squares = terms**2 if terms.any() else None
+    added = [
+        np.average(run.overlap.mutual, weights=squares) + _drift(own, run.predicted, run.overlap.sway)
+        for run, own in runs
+        if run.overlap
+    ]
+    return 1 + float(np.mean(added or 0))
+
+
+def _drift(terms: np.ndarray, predicted: np.ndarray, sway: np.ndarray) -> float:
+    """The variance from moving the borders between classes, as a share of the terms' own.
+
+    It is nil where the score is the same on both sides of a border, and large where the score favours
+    a class more than the vote does.
+    """
+    if not (sway.any() and terms.any()):
+        return 0.0
+    centred, totals = terms - np.average(terms, weights=sway), np.bincount(predicted, sway)
+    # Each answer's squared mean, from the products of different samples alone, so that noise adds nothing.
+    products = np.bincount(predicted, sway * centred) ** 2 - np.bincount(predicted, (sway * centred) ** 2)
+    return max(float((products[totals > 0] / totals[totals > 0]).sum()), 0) / float((terms**2).sum())
 
 
 def within_groups(results: np.ndarray, strata: np.ndarray, groups: np.ndarray | None) -> np.ndarray:

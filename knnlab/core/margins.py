@@ -62,14 +62,17 @@ def estimate(name: str, answers: Answers) -> Estimate:
     if score.slopes:
         value, centre, error, df = _by_class(score, answers)
         return Estimate(name, value, centre, centre * (1 - centre) / error**2, df)
-    value = float(answers.right.mean())
-    n = len(answers.true) / _design_effect(answers.right, answers)
+    value, n = float(answers.right.mean()), len(answers.true) / _design_effect(answers)
     return Estimate(name, value, value, n, dependence.freedom(None, answers.groups))
 
 
 def difference(name: str, a: Answers, b: Answers, level: float = stats.LEVEL) -> Difference:
     """The paired, two-sided test of runs on the same samples."""
-    score, b = scores.named(name), _bound_as(b, a)
+    groups = [run.groups for run in (a, b) if run.groups is not None]
+    score, b = scores.named(name), b._replace(groups=min(groups, key=np.max, default=None))  # the coarser
+    causes = {"groups": groups, "cross-validation": a.overlap or b.overlap}
+    named = " and ".join(cause for cause, present in causes.items() if present)
+    corrected = f" corrected for {named}" if named else ""
     if score.slopes:
         found = _by_class(score, b, a)
         p = (
@@ -77,15 +80,14 @@ def difference(name: str, a: Answers, b: Answers, level: float = stats.LEVEL) ->
             if found.value * found.centre > 0
             else 1.0
         )
-        return Difference(found.value, *found.interval(level, lowest=-1.0), p, _title("paired Wald test", b))
-    change = b.right.astype(float) - a.right
-    n, only_a, only_b = len(change), int((change < 0).sum()), int((change > 0).sum())
-    effect, df = _design_effect(change, b), dependence.freedom(None, b.groups)
-    if b.independent:
-        p, test = stats.mcnemar(only_a, only_b), "exact McNemar test"
-    else:
+        return Difference(found.value, *found.interval(level, lowest=-1.0), p, f"paired Wald test{corrected}")
+    n, only_a, only_b = len(a.true), int((a.right & ~b.right).sum()), int((b.right & ~a.right).sum())
+    effect, df = _design_effect(b, a), dependence.freedom(None, b.groups)
+    if corrected:
         p = stats.two_sided((only_b - only_a) / math.sqrt(max(only_a + only_b, 1) * effect), df)
-        test = _title("McNemar test", b)
+        test = f"McNemar test{corrected}"
+    else:
+        p, test = stats.mcnemar(only_a, only_b), "exact McNemar test"
     worth = _thinning(level, df) / effect
     low, high = stats.tango(only_a * worth, only_b * worth, n * worth, level)
     return Difference((only_b - only_a) / n, low, high, p, test)
@@ -99,29 +101,18 @@ def against_constant(name: str, answers: Answers, constant: int) -> float:
     return test.p_value if test.value > 0 else 1.0
 
 
-def corrected_for(answers: Answers) -> str:
-    causes = {"groups": answers.groups, "cross-validation": answers.inflation}
-    return " and ".join(cause for cause, values in causes.items() if values is not None)
+def _results(b: Answers, a: Answers | None) -> np.ndarray:
+    return b.right if a is None else b.right.astype(float) - a.right
 
 
-def _title(test: str, answers: Answers) -> str:
-    return test if answers.independent else f"{test} corrected for {corrected_for(answers)}"
-
-
-def _bound_as(answers: Answers, other: Answers) -> Answers:
-    """With the coarser groups of the two, and the mean of their inflations."""
-    groups = [side.groups for side in (answers, other) if side.groups is not None]
-    factors = [side.inflation for side in (answers, other) if side.inflation is not None]
-    return answers._replace(
-        groups=min(groups, key=np.max, default=None), inflation=np.mean(factors, axis=0) if factors else None
-    )
-
-
-def _design_effect(results: np.ndarray, answers: Answers) -> float:
-    if answers.independent:
+def _design_effect(b: Answers, a: Answers | None = None) -> float:
+    """How many samples are worth one independent sample, in b's accuracy or its lead over a's."""
+    runs, results = [run for run in (a, b) if run], _results(b, a)
+    if all(run.independent for run in runs):
         return 1.0
-    [grouped] = dependence.within_groups(results, np.zeros(len(results), int), answers.groups)
-    return float(grouped) * dependence.across_folds(results - results.mean(), answers)
+    [grouped] = dependence.within_groups(results, np.zeros(len(results), int), b.groups)
+    own = [(run, run.right - run.right.mean()) for run in runs]
+    return float(grouped) * dependence.across_folds(results - results.mean(), own)
 
 
 def _thinning(level: float, df: float) -> float:
@@ -153,7 +144,7 @@ def _linear(score: Score, answers: Answers, made_up: np.ndarray) -> _Linear:
 
 def _by_class(score: Score, b: Answers, a: Answers | None = None) -> _Wald:
     """b's score, or its lead over a."""
-    results = b.right if a is None else b.right.astype(float) - a.right
+    results = _results(b, a)
     classes = 1 + max(int(codes.max()) for codes in (b.true, b.predicted, (a or b).predicted))
     sizes, block = np.bincount(b.true, minlength=classes), np.ones(classes)
     block[: b.true.max() + 1] = dependence.within_groups(results, b.true, b.groups)
@@ -162,9 +153,10 @@ def _by_class(score: Score, b: Answers, a: Answers | None = None) -> _Wald:
     share /= share.sum()
     made_up = (2 if a is None else 1) * share * block
     value, centre, terms, hit, miss = _linear(score, b, made_up)
-    per_hit = hit - miss
+    per_hit, own = hit - miss, [(b, terms)]
     if a is not None:
         other = _linear(score, a, made_up)
+        own.append((a, other.terms))
         value, centre, terms = value - other.value, centre - other.centre, terms - other.terms
         per_hit = (per_hit + other.hit - other.miss) / 2
         hit, miss = hit - other.miss, miss - other.hit
@@ -172,6 +164,6 @@ def _by_class(score: Score, b: Answers, a: Answers | None = None) -> _Wald:
     variance += (made_up * block * (hit**2 + miss**2)).sum()
     # A class's own recall absorbs one block's variance, which is all of it in a class of one.
     variance += ((1 - share) * (block * per_hit) ** 2)[sizes > 0].sum() * results.var()
-    variance *= dependence.across_folds(terms, b)
+    variance *= dependence.across_folds(terms, own)
     df = dependence.freedom(1 / sizes[b.true], b.groups)
     return _Wald(value, centre, math.sqrt(variance), df)

@@ -31,9 +31,6 @@ def read(db: Connection, run: Run, k: int | None = None) -> Recorded:
     tables = (
         f"(FROM predictions WHERE {here} {at_k}) LEFT JOIN (FROM evaluated WHERE {here}) USING (sample_id)"
     )
-    if run.equidistant == "share" and run.k and run.evaluation not in ("test", "train"):
-        wanted += ", distance, neighbor_id"
-        tables += f" LEFT JOIN (SELECT *, rank AS k FROM neighbors WHERE {here} {at_k}) USING (sample_id, k)"
     rows = db.execute(f"SELECT {wanted} FROM {tables} ORDER BY k, sample_id").fetchnumpy()
     found = {
         name: np.asarray(values).reshape(-1, run.n)
@@ -43,17 +40,29 @@ def read(db: Connection, run: Run, k: int | None = None) -> Recorded:
     actual, true = np.unique(found["own"][0], return_inverse=True)
     hashes = np.concatenate([actual, np.setdiff1d(found["answer"], actual)])
     order = hashes.argsort()
+    shared_in_folds = "fold" in found and "more_tied" in found and found["more_tied"].any()
     outcome = Outcome(
         vars(run),
         sample_ids=found["sample_id"][0],
         folds=found["fold"][0] if "fold" in found else None,
         predicted=order[np.searchsorted(hashes, found["answer"], sorter=order)],
         confidence=found.get("confidence"),
-        neighbors=Neighbors(found["distance"].T, found["neighbor_id"].T) if "distance" in found else None,
+        neighbors=_neighbors(db, run, k) if shared_in_folds else None,
         more_tied=found.get("more_tied"),
         groups=found["group_id"][0] if "group_id" in found else None,
     )
     return Recorded(outcome, true, hashes, k or 1)
+
+
+def _neighbors(db: Connection, run: Run, k: int | None) -> Neighbors | None:
+    query = f"""
+        SELECT distance, neighbor_id FROM neighbors
+        WHERE run_id = {run.run_id} AND rank <= {k or run.max_k or 0} ORDER BY sample_id, rank
+    """
+    distances, indices = db.execute(query).fetchnumpy().values()
+    if not len(distances):
+        return None
+    return Neighbors(np.reshape(distances, (run.n, -1)), np.reshape(indices, (run.n, -1)))
 
 
 def at(db: Connection, run: Run, k: int | None) -> Answers:

@@ -28,27 +28,22 @@ def of(outcome: Outcome, data: Dataset) -> tuple[dict[str, Any], dict[str, Colum
     if known := {name: values for name, values in about.items() if values is not None}:
         tables["evaluated"] = {"sample_id": ids} | known
     if outcome.trials:
-        trials = summary.columns_of(outcome.trials)
-        # A spooled column is flat, so a list goes as text, which DuckDB casts back.
-        tables["trials"] = {
-            name: values if values.ndim == 1 else np.array([str(row) for row in values.tolist()])
-            for name, values in trials.items()
-        }
+        tables["trials"] = summary.columns_of(outcome.trials)
     return outcome.columns | run, tables
 
 
 def _predictions(outcome: Outcome, ids: np.ndarray, true: np.ndarray) -> Columns:
     max_k, n = outcome.predicted.shape
     columns = {
-        "sample_id": np.tile(ids, max_k),
-        "true_label": np.tile(true, max_k),
+        "sample_id": np.broadcast_to(ids, (max_k, n)),
+        "true_label": np.broadcast_to(true, (max_k, n)),
         "predicted_label": outcome.predicted.ravel(),
         "correct": (outcome.predicted == true).ravel(),
     }
     if outcome.columns.get("k"):
-        columns["k"] = np.arange(1, max_k + 1, dtype=np.int32).repeat(n)
+        columns["k"] = np.broadcast_to(np.arange(1, max_k + 1, dtype=np.int32)[:, None], (max_k, n))
     if outcome.folds is not None:
-        columns["fold"] = np.tile(outcome.folds, max_k)
+        columns["fold"] = np.broadcast_to(outcome.folds, (max_k, n))
     votes = {"confidence": outcome.confidence, "tied": outcome.tied, "more_tied": outcome.more_tied}
     return columns | {name: values.ravel() for name, values in votes.items() if values is not None}
 
@@ -56,8 +51,8 @@ def _predictions(outcome: Outcome, ids: np.ndarray, true: np.ndarray) -> Columns
 def _neighbors(found: "Neighbors", ids: np.ndarray, labels: np.ndarray) -> Columns:
     n, max_k = found.indices.shape
     columns = {
-        "sample_id": ids.repeat(max_k),
-        "rank": np.tile(np.arange(1, max_k + 1, dtype=np.int32), n),
+        "sample_id": np.broadcast_to(ids[:, None], (n, max_k)),
+        "rank": np.broadcast_to(np.arange(1, max_k + 1, dtype=np.int32), (n, max_k)),
         "neighbor_id": found.indices.ravel().astype(np.int32),
         "neighbor_label": labels[found.indices.ravel()],
         "distance": found.distances.ravel(),

@@ -17,17 +17,17 @@ def answers(outcome: Outcome, true: np.ndarray, k: int, first_k: int = 1) -> Ans
     at, groups = k - first_k, dependence.numbered(outcome.groups)
     if outcome.folds is None:
         return Answers(true, outcome.predicted[at], groups)
-    inflation = dependence.inflation(
+    overlap = dependence.overlap(
         true,
         outcome.predicted[at],
         confidence=None if outcome.confidence is None else outcome.confidence[at],
         k=k,
         more_tied=np.zeros(len(true), int) if outcome.more_tied is None else outcome.more_tied[at],
-        furthest=outcome.neighbors.distances[:, at] if outcome.neighbors else None,
+        distances=outcome.neighbors.distances[:, :k] if outcome.neighbors else None,
         folds=int(outcome.folds.max()) + 1,
         balance=bool(outcome.columns.get("balance")),
     )
-    return Answers(true, outcome.predicted[at], groups, inflation)
+    return Answers(true, outcome.predicted[at], groups, overlap)
 
 
 def training_labels(outcome: Outcome, labels: np.ndarray) -> np.ndarray:

@@ -66,11 +66,12 @@ def test_groups_without_an_error_count_as_one_sample_each():
     rows=st.lists(st.tuples(*[st.integers(0, 3)] * 4), min_size=1, max_size=12),
     name=st.sampled_from(list(scores.SCORES)),
     grouped=st.booleans(),
-    inflation=st.sampled_from([None, 1.8]),
+    folds=st.booleans(),
 )
-def test_tiny_results_give_sound_figures(rows, name, grouped, inflation):
+def test_tiny_results_give_sound_figures(rows, name, grouped, folds):
     true, first, second, groups = np.array(rows).T
-    bonds = dependence.numbered(groups) if grouped else None, inflation and np.full(len(true), inflation)
+    overlap = dependence.Overlap(np.full(len(true), 0.8), first / 2)
+    bonds = dependence.numbered(groups) if grouped else None, overlap if folds else None
     a, b = Answers(true, first, *bonds), Answers(true, second, *bonds)
     estimate = margins.estimate(name, a)
     for method in ("wilson", "wald", "clopper-pearson"):
