@@ -10,6 +10,7 @@ import numpy as np
 _SHARED = 0.9  #: the variance added where a vote is open, as a share of a sample's own
 _FADE = 12.0  #: that fades as exp(-z² / _FADE) with the vote's lead of z standard errors
 _SWAY = 0.75  #: for each voter of an open vote. The normal approximation gives 2 / π
+_BALANCED_SWAY = 1.5  #: more, since one rare voter can turn a vote that looks decided
 _CROWD_FOLDS, _CROWD_ROWS = 0.64, 1.8  #: on average 0.45 and 0.8, but those errors have a long tail
 _PRIOR = 0.25  #: the squared residual of one made-up group, whose samples are all right or all wrong
 _ROUNDING = 1e-9  #: distances this close are equal
@@ -80,9 +81,11 @@ def overlap(
     # Identical rows share one vote, which near a draw turns against whichever of them are left out.
     # That adds variance as √folds for very many such rows, and as √rows in very many folds.
     mutual += twins * is_open / np.sqrt(1 / (_CROWD_FOLDS**2 * folds) + 1 / (_CROWD_ROWS**2 * voters))
-    if weights is not None:  # balancing makes the voters worth less, but they reach as many samples
-        worth = np.minimum(worth * np.mean(weights**2) / np.mean(weights) ** 2, voters)
-    return Overlap(mutual, _SWAY * worth * is_open)
+    if weights is None:
+        return Overlap(mutual, _SWAY * worth * is_open)
+    # Balancing makes the voters worth less, but they reach as many samples.
+    reach = np.minimum(worth * np.mean(weights**2) / np.mean(weights) ** 2, voters)
+    return Overlap(mutual, _BALANCED_SWAY * reach * is_open)
 
 
 def _voters(k: int, more_tied: np.ndarray, distances: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
