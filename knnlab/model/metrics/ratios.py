@@ -72,7 +72,11 @@ def _braycurtis(queries: ndarray, references: tuple[ndarray, ndarray], tile: Til
     rows, columns = references
     (d, n), signed = columns.shape, columns.min() < 0
     above, below, sizes = np.empty(n, np.float32), np.empty(n, np.float32), np.empty(n, np.float32)
-    least, most, loose = np.empty(n), np.empty(n), 1 + (d + 4) * 2.0**-22
+    bounds, loose, rounding = (
+        np.empty(n, np.float32),
+        np.float32(1 + (d + 8) * 2.0**-21),
+        np.float32(2.0**-22),
+    )
     _manhattan(queries[0], 0.0, columns, sizes)
     for i in range(len(queries)):
         query, size, mixed = queries[i], d * _TINY, signed
@@ -82,25 +86,35 @@ def _braycurtis(queries: ndarray, references: tuple[ndarray, ndarray], tile: Til
         if mixed:
             _manhattan(query, -1.0, columns, below)
         for j in range(n):
-            error = (sizes[j] + size) * 2.0**-23
-            least[j] = above[j] - error * loose
-            most[j] = ((below[j] if mixed else sizes[j] + size) + error) * loose**2
+            both = sizes[j] + np.float32(size)
+            error = both * rounding * loose
+            bounds[j] = (above[j] - error) / (((below[j] if mixed else both) + error) * loose)
         distances, indices = tile.distances[i], tile.indices[i]
-        top = distances[0]
-        for j in range(n):
-            if least[j] <= top * most[j] and tile.folds[j] != tile.own[i]:
+        j = _next_below(bounds, 0, distances[0])
+        while j < n:
+            if tile.folds[j] != tile.own[i]:
                 differences = sums = 0.0
                 for c in range(d):
-                    differences, sums = (
-                        differences + abs(rows[j, c] - query[c]),
-                        sums + abs(rows[j, c] + query[c]),
-                    )
-                heaps.offer(
-                    distances,
-                    indices,
-                    min(differences / sums, _FARTHEST) if differences else 0.0,
-                    tile.first + j,
-                )
+                    differences += abs(rows[j, c] - query[c])
+                    sums += abs(rows[j, c] + query[c])
+                distance = min(differences / sums, _FARTHEST) if differences else 0.0
+                heaps.offer(distances, indices, distance, tile.first + j)
+            j = _next_below(bounds, j + 1, distances[0])
+
+
+@inner
+def _next_below(bounds: ndarray, start: int, top: float) -> int:
+    """The first place from `start` on whose bound is below `top`, or else the length."""
+    while start + 64 <= len(bounds):
+        found = False
+        for step in range(64):
+            found |= bounds[np.uintp(start + step)] < top
+        if found:
+            break
+        start += 64
+    while start < len(bounds) and not bounds[start] < top:
+        start += 1
+    return start
 
 
 @inner
