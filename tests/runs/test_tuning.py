@@ -152,7 +152,8 @@ def test_large_data_is_raced_on_a_part_and_the_budget_bounds_the_work(monkeypatc
     assert (len(first.rows), len(final.rows)) == (200, 960) and len(final.entrants) <= 3
     assert search.table()[0]["n"] > 200 > search.table()[-1]["n"] - 1
     quick = raced(frame, budget=0.02)
-    assert quick.left >= 0 and len(quick.table()) < len(search.table())
+    assert quick.left >= 0 and "higher --budget" in quick.left_out[0] and not search.left_out
+    assert len(quick.table()) < len(search.table())
 
 
 def test_a_candidate_that_cannot_run_is_left_out(monkeypatch, tmp_path):

@@ -13,6 +13,7 @@ from knnlab.model.pipeline import Pipeline
 
 _BLEND = "forest:blend=0.5"
 _IDM = "idm:shortlist=200:hubs=0.25"
+_MOST_CLASSES = 200  # for trees, each of whose nodes counts every class
 _LOOKED_AT = 1000  # rows that are enough to tell what kind of data it is
 
 
@@ -42,18 +43,19 @@ class Candidate:
 def suiting(data: Dataset, rows: np.ndarray, plain: str) -> list[Candidate]:
     """`plain` are the features that `run` would use. Only these training rows are looked at."""
     x = data.train.x[rows[:: -(-len(rows) // _LOOKED_AT)]]
-    listed = _for_images(data, len(rows)) if x.ndim > 2 else _for_vectors(data, x)
+    many = len(np.unique(data.train.y[rows])) > _MOST_CLASSES
+    listed = _for_images(data, len(rows), many) if x.ndim > 2 else _for_vectors(data, x, many)
     return list(dict.fromkeys([Candidate(plain), *listed]))
 
 
-def _for_images(data: Dataset, count: int) -> Iterator[Candidate]:
+def _for_images(data: Dataset, count: int, many_classes: bool) -> Iterator[Candidate]:
     yield Candidate("none", "cosine")
     yield Candidate("blur:1")
     yield Candidate("gradient:1,normalize")
     yield Candidate("deskew")
     if min(count // 2, data.train.x[0].size) > 40:
         yield Candidate("pca:40")
-        yield Candidate("pca:40", _BLEND)
+        yield Candidate("pca:40,lda") if many_classes else Candidate("pca:40", _BLEND)
     yield Candidate("none", "sliding")
     for features in ("none", "deskew:order=3"):
         yield Candidate(features, "tangent")
@@ -64,7 +66,7 @@ def _for_images(data: Dataset, count: int) -> Iterator[Candidate]:
         yield Candidate("embed,lda")
 
 
-def _for_vectors(data: Dataset, x: np.ndarray) -> Iterator[Candidate]:
+def _for_vectors(data: Dataset, x: np.ndarray, many_classes: bool) -> Iterator[Candidate]:
     x = Encoding(Training(x), 2).filled(x).astype(np.float64)
     numbers = np.delete(x, data.categories, axis=1)
     graded = numbers[:, ((numbers > numbers.min(axis=0)) & (numbers < numbers.max(axis=0))).any(axis=0)]
@@ -80,6 +82,9 @@ def _for_vectors(data: Dataset, x: np.ndarray) -> Iterator[Candidate]:
         yield Candidate("none", "correlation")
         yield from (Candidate("none", f"dtw{window}") for window in (":3", "", ":30"))
         yield Candidate("demean,normalize", "dtw")
+    if many_classes:
+        yield Candidate("lda")
+        return
     yield Candidate("relevance", "manhattan")
     yield Candidate("relevance,lda")
     favoured = not series and numbers.shape[1] <= 100

@@ -23,7 +23,7 @@ from knnlab.runs.tuning.heat import FOLDS, MOST_QUERIES, Heat
 from knnlab.runs.tuning.scoring import Trial
 
 BUDGET = 30.0  #: seconds of estimated work, for a search with no --budget
-_LONGEST_RUN = 1800.0  # with no --budget, a candidate whose own run would take longer is left out
+_LONGEST_RUN = 120.0  # with no --budget, a candidate whose own run would take longer is left out
 _FIRST_HEAT, _FEWEST_ROWS = 12_000, 200
 _FINALISTS = 3
 
@@ -38,6 +38,7 @@ class Race:
         data = cache.data
         self.values = data.train.x[0].size + sum(min(len(each), WIDEST) - 1 for each in data.levels.values())
         self.heats: list[Heat] = []
+        self.left_out: list[str] = []  #: remarks for the user
 
     @property
     def final(self) -> Heat | None:
@@ -50,8 +51,8 @@ class Race:
         return self.final.running[0]
 
     def run(self, quiet: bool = False) -> Trial:
-        plain, *others = candidates.suiting(self.cache.data, self.rows, str(self.settings.features))
-        field, n = [plain, *filter(self._is_affordable, others)], len(self.rows)
+        field = self._affordable(candidates.suiting(self.cache.data, self.rows, str(self.settings.features)))
+        n = len(self.rows)
         size = self._most_rows(field, min(n, _FIRST_HEAT), self.left / 3)
         while len(field) > 1 and self._cost(field, size) > self.left:
             field.remove(max(field[1:], key=lambda candidate: self._cost([candidate], size)))
@@ -112,13 +113,18 @@ class Race:
             size = max(math.floor(size * 0.8), _FEWEST_ROWS)
         return size
 
-    def _is_affordable(self, candidate: Candidate) -> bool:
-        """Whether it could be run on all the rows, should it win."""
-        pipeline, n = candidate.pipeline(), len(self.rows)
-        seconds = work.seconds(pipeline, self.values, n, n // 4)
-        return (
-            seconds + work.embedding(pipeline, n) <= self.budget if self.budget else seconds <= _LONGEST_RUN
-        )
+    def _affordable(self, field: list[Candidate]) -> list[Candidate]:
+        """Those that could be run on all the rows, should they win. The first is the plain run's, which is."""
+        n, pipelines = len(self.rows), [candidate.pipeline() for candidate in field]
+        costs = [work.seconds(pipeline, self.values, n, n // 4) for pipeline in pipelines]
+        if self.budget:
+            costs = [cost + work.embedding(pipeline, n) for cost, pipeline in zip(costs, pipelines)]
+        limit = max(self.budget or _LONGEST_RUN, 3 * costs[0])
+        if dear := sum(cost > limit for cost in costs):
+            self.left_out = [
+                f"The budget leaves out {dear} of {len(field)} distances. A higher --budget admits them."
+            ]
+        return [candidate for candidate, cost in zip(field, costs) if cost <= limit]
 
 
 def _row(trial: Trial, winner: Trial) -> dict[str, Any]:

@@ -101,7 +101,9 @@ class Tuner:
             )
         return [
             self.experiment.labelled(self.experiment.evaluate(plain), plain),
-            self.experiment.labelled(replace(self.experiment.evaluate(best), trials=trials), best, [note]),
+            self.experiment.labelled(
+                replace(self.experiment.evaluate(best), trials=trials), best, [note, *race.left_out]
+            ),
             *nested,
         ]
 
