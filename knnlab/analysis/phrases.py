@@ -65,41 +65,46 @@ def beats_constant(run: Run) -> bool | None:
 
 
 def constant(runs: Sequence[Run]) -> str:
-    """Where several runs stand against the first one's constant answer."""
-    first, behind = runs[0], [run for run in runs if beats_constant(run) is False]
-    if first.majority is None:
-        return ""
-    text = f"Always answering {first.majority_label} has accuracy {first.majority:.2%}."
+    """Where several runs stand against the constant answer."""
+    behind = [run for run in runs if beats_constant(run) is False]
     if not behind:
-        return text
+        return _constant_answer(runs[0])
     named = ", ".join(f"{run.run_id} ({run.worst_class}: {run.worst_recall:.2%})" for run in behind)
     return (
-        f"No better than always answering {behind[0].majority_label}, as far as these samples can show: "
-        f"{'runs' if behind[1:] else 'run'} {named}, with the recall of the worst class. {text}"
+        f"{_no_better(behind[0])}: {'runs' if behind[1:] else 'run'} {named}, with the recall of the worst class. "
+        f"{_constant_answer(behind[0])}"
     )
 
 
 def headline(run: Run) -> str:
     """What a run found, beside the constant answer. It holds names, which are users' text."""
-    at = f" at k = {run.k}" if run.k else ""
-    own = f"{score_title(run)} {_value(run):.2%} (95% interval {100 * run.score_low:.2f} to {100 * run.score_high:.2f})"
-    correct = f"{run.correct:,} of {run.n:,} correct{at}"
+    ends = f"{100 * run.score_low:.2f} to {100 * run.score_high:.2f}"
+    own = f"{score_title(run)} {_value(run):.2%} (95% interval {ends})"
+    correct = f"{run.correct:,} of {run.n:,} correct" + (f" at k = {run.k}" if run.k else "")
     figures = (
         f"{correct}, {own}" if run.score == "accuracy" else f"{own}; {correct}, accuracy {run.accuracy:.2%}"
     )
-    sentences, recalls = [f"Run {run.run_id}, {run.name}: {figures}."], []
-    if beats_constant(run) is False:
-        recalls.append(run.worst_class)
-        sentences.insert(
-            0,
-            f"No better than always answering {run.majority_label}, as far as these samples can show: "
-            f"the recall of the worst class, {run.worst_class}, is {run.worst_recall:.2%}.",
-        )
-    if run.majority is not None:
-        sentences.append(f"Always answering {run.majority_label} has accuracy {run.majority:.2%}.")
-    if run.score != "accuracy" and run.rare_class not in recalls:
+    sentences, behind = (
+        [f"Run {run.run_id}, {run.name}: {figures}.", _constant_answer(run)],
+        beats_constant(run) is False,
+    )
+    if behind:
+        worst = f"the recall of the worst class, {run.worst_class}, is {run.worst_recall:.2%}"
+        sentences.insert(0, f"{_no_better(run)}: {worst}.")
+    if run.score != "accuracy" and not (behind and run.rare_class == run.worst_class):
         sentences.append(f"The recall of the rarest class, {run.rare_class}, is {run.rare_recall:.2%}.")
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
+
+
+def _no_better(run: Run) -> str:
+    return f"No better than always answering {run.majority_label}, as far as these samples can show"
+
+
+def _constant_answer(run: Run) -> str:
+    if run.majority is None:
+        return ""
+    own = "" if run.score == "accuracy" else f"{score_title(run)} {run.majority_score:.2%} and "
+    return f"Always answering {run.majority_label} has {own}accuracy {run.majority:.2%}."
 
 
 def _value(run: Run) -> float:

@@ -53,6 +53,7 @@ class Run:
     score_low: float
     score_high: float
     majority_label: str | None
+    majority_score: float | None
     majority_p: float | None
     worst_class: str
     worst_recall: float

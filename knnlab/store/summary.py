@@ -71,6 +71,7 @@ def _constant(score: str, found: Answers, classes: Sequence[str], commonest: int
     return {
         "majority": float((found.true == commonest).mean()),
         "majority_label": classes[commonest],
+        "majority_score": scores.measure(score, found.true, np.full_like(found.true, commonest)),
         "majority_p": margins.against_constant(score, found, commonest),
     }
 

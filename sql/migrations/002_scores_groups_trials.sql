@@ -8,6 +8,7 @@ ALTER TABLE runs ADD COLUMN roc_auc DOUBLE;
 ALTER TABLE runs ADD COLUMN score_low DOUBLE;
 ALTER TABLE runs ADD COLUMN score_high DOUBLE;
 ALTER TABLE runs ADD COLUMN majority_label VARCHAR;
+ALTER TABLE runs ADD COLUMN majority_score DOUBLE;
 ALTER TABLE runs ADD COLUMN majority_p DOUBLE;
 ALTER TABLE runs ADD COLUMN worst_class VARCHAR;
 ALTER TABLE runs ADD COLUMN worst_recall DOUBLE;
@@ -29,6 +30,7 @@ COMMENT ON COLUMN runs.roc_auc IS 'The area under the ROC curve of the vote''s s
 COMMENT ON COLUMN runs.score_low IS 'Lower end of the 95% interval of the run''s own score';
 COMMENT ON COLUMN runs.score_high IS 'Upper end of the 95% interval of the run''s own score';
 COMMENT ON COLUMN runs.majority_label IS 'The commonest training class';
+COMMENT ON COLUMN runs.majority_score IS 'What always answering it gets, by the run''s own score';
 COMMENT ON COLUMN runs.majority_p IS 'The two-sided p-value against always answering it; 1 where the run is not ahead';
 COMMENT ON COLUMN runs.worst_class IS 'The class with the lowest recall';
 COMMENT ON COLUMN runs.worst_recall IS 'That class''s recall';

@@ -10,7 +10,7 @@ import pandas as pd
 from knnlab import store
 from knnlab.analysis import charts, differences, estimates, phrases, queries, svg
 from knnlab.analysis.comparison import Comparison, against_first, k_for, pairable
-from knnlab.analysis.report import escape
+from knnlab.analysis.report import captions, escape
 from knnlab.core import stats
 from knnlab.core.scores import SCORES
 from knnlab.core.version import __version__
@@ -47,14 +47,10 @@ def render(
     tests = against_first(paired, k=k, same_samples=same_samples, score=score, level=level)
     scores = estimates.at(runs, k, score=score, method=interval, level=level)
     caption = [
-        _about_scores(runs, k, score, interval, level),
-        _about_tests(runs[0], tests),
-        *(
-            f"Run {run.run_id}, {run.name}, is not tested. {refusals[run.run_id]}"
-            for run in runs
-            if run.run_id in refusals
-        ),
-        *_cautions(runs, k, tests),
+        captions.on_scores(paired, k, score, interval, level),
+        captions.on_tests(runs[0], tests),
+        *captions.on_unpaired(runs, refusals),
+        *captions.cautions(paired, k),
     ]
     figures = dict(_figures(runs, scores, tests, k, interval, level)) if suffix == ".html" else {}
     return _TEMPLATES.get_template(f"report{suffix}").render(
@@ -105,48 +101,11 @@ def curves(
     score = scores.score.iloc[0]
     if any((run.max_k or 1) > 1 for run in runs):
         yield (
-            f"{_title(score)} against k",
+            f"{captions.title(score)} against k",
             charts.against_k(estimates.by_k(runs, score, method, level)),
         )
     for setting, points in differences.swept(runs).groupby("setting"):
-        yield f"{_title(score)} against {setting}", charts.sweep(points, scores)
-
-
-def _title(score: str) -> str:
-    title = SCORES[score].title
-    return title[0].upper() + title[1:]
-
-
-def _about_scores(runs: Sequence[Run], k: int | None, score: str, method: str, level: float) -> str:
-    first, ks = runs[0], sorted(set(filter(None, (k_for(run, k) for run in runs))))
-    text = f"{_title(score)} on n = {phrases.data(first)}"
-    if ks:
-        text += f", at k = {' or '.join(map(str, ks))}"
-    text += f", with {100 * level:g}% {'adjusted Wald' if SCORES[score].slopes else stats.INTERVALS[method]} intervals"
-    if any(run.groups or run.evaluation not in ("test", "train") for run in runs):
-        text += " that allow for groups and folds"
-    return f"{text}."
-
-
-def _about_tests(first: Run, tests: Sequence[Comparison]) -> str:
-    if not tests:
-        return ""
-    level, names = tests[0].level, " or the ".join(dict.fromkeys(test.test for test in tests))
-    kind = "adjusted Wald" if SCORES[tests[0].score].slopes else "Tango"
-    return (
-        f"The reference is run {first.run_id}, {first.name}. Differences from it have {100 * level:g}% {kind} "
-        f"intervals, each taken alone. The p-values are two-sided, from the {names}, with Holm's correction "
-        f"for {phrases.count(len(tests), 'comparison')}; a finding needs Holm p < {1 - level:.4g}."
-    )
-
-
-def _cautions(runs: Sequence[Run], k: int | None, tests: Sequence[Comparison]) -> Iterator[str]:
-    # A run's stand against the constant answer is stored for its own k.
-    yield phrases.constant([run if k_for(run, k) == run.k else replace(run, majority_p=None) for run in runs])
-    if tests[1:] and runs[0].evaluation == "test":
-        yield phrases.OPTIMISTIC
-    if inexact := [str(run.run_id) for run in runs if run.exact is False]:
-        yield f"{phrases.INEXACT} This holds for {'runs' if inexact[1:] else 'run'} {', '.join(inexact)}."
+        yield f"{captions.title(score)} against {setting}", charts.sweep(points, scores)
 
 
 def _classes(run: Run, k: int | None, method: str, level: float) -> tuple[pd.DataFrame, str]:
@@ -170,7 +129,7 @@ def _figures(
     level: float,
 ) -> Iterator[tuple[str, Any]]:
     yield (
-        f"{_title(scores.score.iloc[0])}, with {100 * level:g}% intervals",
+        f"{captions.title(scores.score.iloc[0])}, with {100 * level:g}% intervals",
         charts.intervals(scores),
     )
     if tests:
