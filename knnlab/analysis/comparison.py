@@ -118,7 +118,9 @@ def compare(  # type: ignore[misc]
 
     `score` is the first run's unless given. `level`, in percent, sets the intervals and the test's threshold.
     """
-    refs = [ref for given in runs for ref in (given if isinstance(given, list | tuple) else [given])]
+    refs: list[RunRef] = []
+    for given in runs:
+        refs += given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
     if len(refs) < 2:
         raise KnnlabError("There is nothing to compare. Give at least two runs.")
     results = against_first(refs, k=k, same_samples=same_samples, score=score, level=stats.level_of(level))

@@ -45,7 +45,8 @@ def _frame(runs: Sequence[Run], where: str, score: str, method: str, level: floa
     ids = ", ".join(str(run.run_id) for run in runs)
     query = f"""
         SELECT s.*, s.run_id || ' · ' || r.name AS run, s.k IS NOT DISTINCT FROM r.k AS headline,
-            a.n, a.correct, CASE s.score WHEN 'accuracy' THEN r.majority WHEN r.score THEN r.majority_score END AS majority
+            a.n, a.correct,
+            CASE s.score WHEN 'accuracy' THEN r.majority WHEN r.score THEN r.majority_score END AS majority
         FROM scores s JOIN runs r USING (run_id)
         JOIN accuracy a ON a.run_id = s.run_id AND a.k IS NOT DISTINCT FROM s.k
         WHERE s.run_id IN ({ids}) AND s.score = ? AND {where} ORDER BY list_position([{ids}], s.run_id), s.k

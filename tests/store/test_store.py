@@ -163,14 +163,20 @@ def test_every_released_format_opens_whole(archive, home):
     with zipfile.ZipFile(archive) as files:
         files.extractall(home)
     runs = store.runs()
-    assert [run.name for run in runs] == ["plain", "shifted", "folds", "imported", "spooled"]
+    tables = [] if archive.stem == "format-1" else ["table", "tuned/plain", "tuned"]
+    assert [run.name for run in runs] == ["plain", "shifted", "folds", "imported", *tables, "spooled"]
     counts = knnlab.sql("select (select count(*) from predictions), (select count(*) from neighbors)")
-    assert counts.values.tolist() == [[3 * 8 * 10 + 40 * 10 + 8, 3 * 8 * 10 + 40 * 10]]
+    voted = sum(run.n * run.max_k for run in runs if run.max_k)
+    assert counts.values.tolist() == [[voted + 8, voted]]
+    if tables:
+        assert knnlab.sql("from evaluated where run_id = 5").row_id.nunique() == 120
+        assert knnlab.compare("tuned/plain", "tuned").test == "McNemar test corrected for groups"
+        assert knnlab.sql("from trials where trial = 1").features.tolist() == [runs[6].features]
     assert knnlab.compare("plain", "imported").only_b == 8 - runs[0].correct
     stored = knnlab.sql("from predictions where run_id = 2 and k = 3 order by sample_id")
     again = Classifier(runs[1])(store.dataset(runs[1]).train.x[stored.sample_id])
     assert again.labels.tolist() == stored.predicted_label.tolist()
-    assert knnlab.run("digits").run_id == 6
+    assert knnlab.run("digits").run_id == len(runs) + 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
@@ -187,8 +193,7 @@ def test_a_damaged_spool_file_blocks_nothing(home):
     with zipfile.ZipFile(RELEASED[-1]) as files:
         files.extractall(home)
     next(home.glob("spool/*/neighbors.npz")).write_bytes(b"PK")
-    assert knnlab.run("digits").run_id == 5
-    assert len(store.runs()) == 5
+    assert knnlab.run("digits").run_id == len(store.runs()) == 8
     assert len(list(home.glob("spool/*/run.json"))) == 1
 
 
