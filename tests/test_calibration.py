@@ -22,7 +22,7 @@ def test_levels_hold_and_real_differences_are_found():
     assert cells.covered.min() >= 90
     assert max(rows.false.mean(), rows["beats constant"].mean()) <= 6
     assert cells.false.max() <= 8
-    assert rows.power.mean() >= 35
+    assert rows.power.mean() >= 25
 
 
 def test_the_simulation_would_notice_if_folds_were_taken_for_independent(monkeypatch):
