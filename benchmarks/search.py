@@ -1,28 +1,42 @@
 """Time knnlab.nearest beside scikit-learn, scikit-learn-intelex and faiss: python benchmarks/search.py [WORD...]
 
-Each contender runs in a fresh process on the same data and cores, and its preparation counts.
-Peers get float32 copies of bytes, shifted copies, whitening and unit vectors for free.
-A peer that would take long answers a slice of the queries, and its query time is scaled up.
+It prints a column for this processor, and one with every contender held to AVX2. The word `avx2` or
+`native` gives that column alone, and other words pick rows.
+
+Each contender has a process of its own, with the same data and cores, and its preparation counts.
+Peers get float32 copies of bytes, shifted copies and unit vectors for free.
 """
 
 import multiprocessing
+import os
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from measuring import best_time, peak_growth
+from measuring import best_time
 from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_info
 from workloads import CELLS, make
 
 import knnlab
-from knnlab.model import features
 
-SLICE_SECONDS = 2
-POWERS = {"manhattan": 1, "chebyshev": np.inf, "minkowski:3": 3, "minkowski:1.5": 1.5}
+GLANCE_SECONDS, SLICE_SECONDS = 0.1, 0.8
+POWERS = {"manhattan": 1, "chebyshev": np.inf, "minkowski:3": 3}
+#: Each library's own switch.
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "FAISS_SIMD_LEVEL": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
+COLUMNS = {"avx2": AVX2, "native": {}}
 
 
 def ours(cell, x):
@@ -54,6 +68,24 @@ def contenders(cell):
     return found
 
 
+def instructions(library):
+    """What a library says that it runs on."""
+    contenders(CELLS[0])[library](CELLS[0], np.zeros((20, 784), np.float32))
+    said = []
+    if library == "knnlab":
+        from knnlab.search import simd
+
+        said = [f"{simd.INSTRUCTION} on {32 * simd.LANES} bits"]
+    elif library == "faiss":
+        said = [sys.modules["faiss"].SIMDConfig.get_level_name()]
+    return ", ".join(
+        said
+        + sorted(
+            {f"OpenBLAS for {each['architecture']}" for each in threadpool_info() if "architecture" in each}
+        )
+    )
+
+
 def for_peers(cell, x, q):
     """The same problem as a plain Minkowski search."""
     if cell.metric == "sliding":
@@ -61,38 +93,44 @@ def for_peers(cell, x, q):
         x = np.stack([padded[:, i : i + 28, j : j + 28] for i in range(3) for j in range(3)], 1).reshape(
             -1, 784
         )
-    if cell.metric == "mahalanobis":
-        x, q = map(features.fitted.whitening(features.Training(x)), (x, q))
-    x, q = (a.astype(np.result_type(a, np.float32)) for a in (x, q))
+    x, q = (a.astype(np.result_type(a, np.float32), copy=False) for a in (x, q))
     return [a / np.linalg.norm(a, axis=1, keepdims=True) if cell.metric == "cosine" else a for a in (x, q)]
 
 
-def measure(cell, name, folder):
-    """Seconds, extra bytes at the peak, and the first queries' answers."""
-    x, q = (np.load(folder / f"{'own' if name == 'knnlab' else 'peer'}_{part}.npy") for part in "xq")
-    fit, m = partial(contenders(cell)[name], cell), cell.m
-    fit(x if name == "knnlab" else x[:1000])(q[:8])  # import and compile
-    if name != "knnlab":
-        ask, m = fit(x), 4
-        while m < cell.m and best_time(partial(ask, q[:m]), 0) < SLICE_SECONDS / 3:
-            m *= 3
-        m = min(m, cell.m)
-        del ask
-    times, answers = [], []
+def time_ours(cell, folder):
+    """Seconds, and the first queries' distances."""
+    x, q = (np.load(folder / f"{part}.npy") for part in "xq")
+    ask = ours(cell, x)
+    distances = ask(q)[:4]  # it may compile
+    return best_time(partial(ask, q), 0.4), distances
 
-    def once():
+
+def time_peer(cell, name, folder, patience):
+    """Seconds, and the first queries' neighbours.
+
+    The peer answers ever more queries, until a call outlasts `patience`. The remaining ones are
+    charged at the rate between its last two calls, so its cost for each call is charged only once.
+    """
+    x, q = for_peers(cell, *(np.load(folder / f"{part}.npy") for part in "xq"))
+    fit = partial(contenders(cell)[name], cell)
+    fit(x[:1000])(q[:8])
+    fitting, ask = best_time(partial(fit, x), patience / 4), fit(x)
+    m, calls = cell.m if cell.m <= 100 else 4 if cell.metric in POWERS else 64, [(0, 0.0)]
+    while True:
         start = time.perf_counter()
-        ask = fit(x)
-        fitted = time.perf_counter()
-        answers[:] = ask(q[:m])[:4]
-        times.append(fitted - start + (time.perf_counter() - fitted) * cell.m / m)
+        found = ask(q[:m])
+        seconds = time.perf_counter() - start
+        if m == cell.m:
+            again = best_time(partial(ask, q), patience / 2) if seconds < patience else seconds
+            return fitting + min(seconds, again), found[:4]
+        if seconds > patience:
+            rate = min((seconds - calls[-1][1]) / (m - calls[-1][0]), seconds / m)
+            return fitting + seconds + max(rate, seconds / m / 2) * (cell.m - m), found[:4]
+        calls.append((m, seconds))
+        m = min(m * (4 if seconds < patience / 3 else 2), cell.m)
 
-    memory = peak_growth(once)
-    best_time(once, 1)
-    return min(times), memory, np.array(answers)
 
-
-def agree(cell, x, q, distances, indices):
+def agrees(cell, x, q, distances, indices):
     """Whether a peer's neighbours are as near as ours, to float32's accuracy."""
     for query, own, rows in zip(q, distances, indices):
         theirs = np.sort(cdist(query[None], x[rows], "minkowski", p=POWERS.get(cell.metric, 2))[0])
@@ -106,35 +144,58 @@ def duration(seconds):
     return f"{1000 * seconds:.3g} ms" if seconds < 0.9995 else f"{seconds:,.{1 if seconds < 100 else 0}f} s"
 
 
+def contest(cell, pools, folder, target, problem):
+    """The table's three fields for one cell and column. Peers near the fastest at a glance are timed properly."""
+
+    def peer(name, patience):
+        return pools[name.removesuffix(" tree")].submit(time_peer, cell, name, folder, patience).result()
+
+    seconds, distances = pools["knnlab"].submit(time_ours, cell, folder).result()
+    glances = {name: peer(name, GLANCE_SECONDS)[0] for name in contenders(cell) if name != "knnlab"}
+    close = [
+        name for name in sorted(glances, key=glances.get)[:2] if glances[name] < 2 * min(glances.values())
+    ]
+    timed = {name: peer(name, SLICE_SECONDS) for name in close}
+    fastest = min(timed, key=lambda name: timed[name][0])
+    theirs, indices = timed[fastest]
+    print(f"{cell}:", *(f"{name} {each:.3g} s;" for name, each in glances.items()), file=sys.stderr)
+    ratio = f"{theirs / seconds:.1f}x" if theirs >= target * seconds else f"**{theirs / seconds:.2f}x**"
+    wrong = "" if agrees(cell, *problem, distances, indices) else " (wrong)"
+    return f"{duration(seconds)} | {duration(theirs)}, {fastest}{wrong} | {ratio} ({target})"
+
+
+def started(column):
+    """A process for each library, under the column's switches."""
+    pools = {}
+    with patch.dict(os.environ, COLUMNS[column]):
+        for library in contenders(CELLS[0]):
+            pools[library] = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+            said = pools[library].submit(instructions, library).result()
+            print(f"{column}, {library}: {said}")
+            if column == "avx2" and any(
+                wide in said for wide in ("512", "vpdpbusd", "Skylake", "Cooper", "Sapphire")
+            ):
+                raise SystemExit(f"{library} did not keep to AVX2.")
+    return pools
+
+
 def main(words):
-    print("| Work | knnlab | Fastest peer | Ratio | Target | Extra MB, ours / peer | Agree |")
-    print("|---|--:|--:|--:|--:|--:|---|")
-    spawn = multiprocessing.get_context("spawn")
+    for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(variable, None)
+    columns = {column: started(column) for column in [each for each in COLUMNS if each in words] or COLUMNS}
+    words = [word for word in words if word not in COLUMNS]
+    print("\n| Work |", *(f"{column}: knnlab | Fastest peer | Ratio (target) |" for column in columns))
+    print("|---|" + "--:|" * 3 * len(columns))
     for cell in (cell for cell in CELLS if not words or any(word in str(cell) for word in words)):
-        with (
-            tempfile.TemporaryDirectory() as name,
-            ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool,
-        ):
-            folder, own = Path(name), make(cell)
-            peer = for_peers(cell, *own)
-            for file, array in zip(("own_x", "own_q", "peer_x", "peer_q"), (*own, *peer)):
-                np.save(folder / file, array)
-            results = {name: pool.submit(measure, cell, name, folder).result() for name in contenders(cell)}
-        print(
-            f"{cell}:", *(f"{name} {result[0]:.4g} s;" for name, result in results.items()), file=sys.stderr
-        )
-        seconds, memory, distances = results.pop("knnlab")
-        fastest, (theirs, their_memory, _) = min(results.items(), key=lambda item: item[1][0])
-        differing = [name for name, result in results.items() if not agree(cell, *peer, distances, result[2])]
-        ratio = (
-            f"{theirs / seconds:.1f}x" if theirs >= cell.target * seconds else f"**{theirs / seconds:.2f}x**"
-        )
-        verdict = "not " + ", ".join(differing) if differing else "yes"
-        print(
-            f"| {cell} | {duration(seconds)} | {duration(theirs)}, {fastest} | {ratio} | {cell.target}x "
-            f"| {memory / 1e6:.0f} / {their_memory / 1e6:.0f} | {verdict} |",
-            flush=True,
-        )
+        with tempfile.TemporaryDirectory() as name:
+            folder, data, targets = Path(name), make(cell), dict(zip(COLUMNS, cell.targets))
+            for part, array in zip("xq", data):
+                np.save(folder / part, array)
+            problem = for_peers(cell, *data)
+            fields = [
+                contest(cell, pools, folder, targets[column], problem) for column, pools in columns.items()
+            ]
+        print(f"| {cell} | {' | '.join(fields)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -22,17 +22,18 @@ def kernel(function: Callable | None = None, **options: Any) -> Any:
     """`numba.njit` without the GIL, cached on disk. Use as @kernel or @kernel(fastmath=True)."""
     if function is None:
         return lambda function: kernel(function, **options)
-    compiled = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
+    compiled = numba.njit(**{"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options})(function)
     with suppress(RuntimeError):  # no cache folder is writable
         compiled.enable_caching()
         # Numba stamps the cache with the kernel's own file, and would miss a change in one that it imports.
-        compiled._cache._cache_file._source_stamp = _source_stamp(function.__module__)
+        # It reads the version first, so it then unpickles no stale signature, whose types may be gone.
+        compiled._cache._cache_file._version += _source_stamp(function.__module__)
     return compiled
 
 
 #: For kernels that only kernels call, and that allocate nothing. Counting references to their arrays
 #: would cost as much as a distance, and a way in from Python as much to compile as the kernel itself.
-inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inner = kernel(_nrt=False, no_cpython_wrapper=True)
 
 
 @cache

@@ -11,14 +11,14 @@ import numpy as np
 from knnlab.core import parallel
 from knnlab.core.jit import kernel
 from knnlab.search import simd
-from knnlab.search.exact import Formula, Samples, crop, kind_of
-from knnlab.search.simd import ABSOLUTE, SQUARE
+from knnlab.search.exact import Formula, Samples, crop, kind_of, squared_length
+from knnlab.search.words import copy_floats, quantize
 
 MAX_WIDTH = 16_384  #: later columns are left to the exact distance
 MAX_STAGE = 256  #: bytes; a stage's own word is summed in float32, which is exact up to here
 _MAX_POWER = 12  #: higher powers would leave float32's range
 _REACH = 1e15  #: centred values are clipped here, in steps, so that no total overflows
-_BLOCK_VALUES = 2**17  #: coded at one time, so that they stay in cache
+_PLAIN_VALUES, _PROJECTED_VALUES = 2**21, 2**17  #: coded at one time; the latter must stay in cache
 
 
 class Rule(NamedTuple):
@@ -43,7 +43,7 @@ class Coded(NamedTuple):
     strays: int  #: queries that lie far outside the range of the bytes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coder:
     """Centre, divide by `step` and project on `axes` to get a point; for bytes, clip and round it.
 
@@ -84,38 +84,53 @@ class Coder:
     def encode(self, samples: Samples, each: Callable, queries: bool) -> Coded:
         """`each` maps work over items, on all cores or on this one."""
         copies, (n, d) = 1 if queries else len(self.formula.shifts), samples.x.shape
-        leads, slacks = np.empty((n * copies, len(self.lead)), np.float32), np.zeros(n * copies, np.float32)
-        codes = np.empty((n * copies, self.rule.words), np.int32)
+        rows = n * copies
+        codes, leads = (
+            np.empty((rows, self.rule.words), np.int32),
+            np.empty((rows, len(self.lead)), np.float32),
+        )
+        errors, lengths = np.zeros((2, rows), np.float32)
         centre = self.centre.astype(np.result_type(samples.x, self.centre))
-        inverse, ends, units = (
-            centre.dtype.type(1 / self.step),
-            np.array(self.ends),
-            np.array(self.units or (), np.float32),
+        scaling = _Scaling(self.formula, centre, centre.dtype.type(1 / self.step))
+        coding = _Coding(
+            self.rule,
+            self.lead,
+            np.array((0, *self.ends)),
+            1 / np.array(self.units or (), np.float32),
+            queries,
         )
 
-        def encode(block: slice) -> int:
-            rows = slice(block.start * copies, block.stop * copies)
-            points, moved = np.empty((rows.stop - rows.start, d), np.float32), np.empty(d, samples.x.dtype)
-            _centre(self.formula, samples.x[block], samples.norms[block], centre, inverse, moved, points)
-            if queries:  # the float32 error of both points of a pair
-                slacks[rows] = (
-                    2 * self._float_error * np.sqrt(np.einsum("ij,ij->i", points, points, dtype=float))
-                )
+        def encode(block: slice) -> None:
+            part, x, norms = (
+                slice(block.start * copies, block.stop * copies),
+                samples.x[block],
+                samples.norms[block],
+            )
+            out = codes[part].view(np.int8), leads[part], errors[part]
+            # Without axes, each point is coded as soon as it is made, while the next sample is fetched.
+            points = np.empty((1 if self.axes is None else len(out[0]), d), np.float32)
+            _place(
+                scaling,
+                x,
+                norms,
+                np.empty(d, x.dtype),
+                points,
+                lengths[part],
+                coding,
+                self.axes is None,
+                *out,
+            )
             if self.axes is not None:
-                points = points @ self.axes
-            leads[rows] = points[:, self.lead]
-            if self.units is None:
-                codes[rows] = points[:, : self.ends[-1]].view(np.int32)
-                return 0
-            errors = np.empty(len(points), np.float32)
-            _quantize(self.rule, points, ends, units, queries, codes[rows], errors)
-            slacks[rows] += self._rounding(errors)
-            if not queries:
-                return 0
-            return int(np.sum(np.abs(points[:, : ends[-1]]).max(axis=1) > 2 * simd.HALF))
+                _code_all(coding, points @ self.axes, *out)
 
-        strays = sum(each(encode, parallel.blocks(n, max(max(_BLOCK_VALUES // d, 256) // copies, 1))))
-        return Coded(codes, leads, slacks, strays)
+        size = _PLAIN_VALUES // d if self.axes is None else max(_PROJECTED_VALUES // d, 256)
+        list(each(encode, parallel.blocks(n, max(size // copies, 1))))
+        slacks = self._rounding(errors)
+        if not queries:
+            return Coded(codes, leads, slacks, strays=0)
+        lengths = np.sqrt(lengths)
+        strays = int(np.sum(lengths > 2 * simd.HALF * math.sqrt(d))) if self.units else 0
+        return Coded(codes, leads, slacks + np.float32(2 * self._float_error) * lengths, strays)
 
     def _rounding(self, squared: np.ndarray) -> np.ndarray:
         """Bound the norm of a rounding error, given its squared length and that no part exceeds 1/2."""
@@ -138,51 +153,67 @@ def filter_norm(power: float) -> float:
     return math.inf if power > _MAX_POWER else max(power, 1)
 
 
+class _Scaling(NamedTuple):
+    formula: Formula
+    centre: np.ndarray
+    inverse: float  #: of the step, in the centre's type
+
+
+class _Coding(NamedTuple):
+    rule: Rule
+    lead: np.ndarray
+    starts: np.ndarray  #: (stages + 1,) each stage's first coordinate
+    scales: np.ndarray  #: the inverses of the stages' units
+    queries: bool
+
+
 @kernel(_nrt=False, fastmath={"nsz", "nnan"})
-def _centre(
-    formula: Formula, x: np.ndarray, norms: np.ndarray, centre: np.ndarray, inverse: float,
-    moved: np.ndarray, out: np.ndarray,
+def _place(
+    scaling: _Scaling, x: np.ndarray, norms: np.ndarray, moved: np.ndarray, points: np.ndarray,
+    lengths: np.ndarray, coding: _Coding, now: bool, codes: np.ndarray, leads: np.ndarray, errors: np.ndarray,
 ) -> None:  # fmt: skip
-    """Write (x - centre) / step as float32, for as many shifts as fill `out`. With `norms`, x has length 1."""
-    copies, reach = len(out) // len(x), np.float32(_REACH)
-    for row in range(len(out)):
-        sample, point = x[row // copies], out[row]
+    """Make (x - centre) / step in float32 for each shift, and keep it or code it `now`.
+
+    With `norms`, x has length 1. Queries' points get their squared `lengths`.
+    """
+    (formula, centre, inverse), copies, reach = scaling, len(codes) // len(x), np.float32(_REACH)
+    for row in range(len(codes)):
+        sample, point = x[row // copies if copies > 1 else row], points[0 if now else row]
         if len(norms):
             scale = 1 / math.sqrt(norms[row]) if norms[row] > 0 else 1.0
             for j in range(len(point)):
                 point[j] = min(max(np.float32((sample[j] * scale - centre[j]) * inverse), -reach), reach)
-            continue
-        if row % copies:
-            crop(sample, formula, row % copies, moved)
-            sample = moved
-        for j in range(len(point)):
-            point[j] = min(max(np.float32((sample[j] - centre[j]) * inverse), -reach), reach)
+        else:
+            if copies > 1:
+                crop(sample, formula, row % copies, moved)
+                sample = moved
+            for j in range(len(point)):
+                point[j] = min(max(np.float32((sample[j] - centre[j]) * inverse), -reach), reach)
+        if coding.queries:
+            lengths[row] = squared_length(point)
+        if now:
+            errors[row] = _code(coding, point, codes[row], leads[row])
 
 
-@kernel(fastmath={"reassoc", "nsz", "nnan", "contract"})
-def _quantize(
-    rule: Rule, points: np.ndarray, ends: np.ndarray, units: np.ndarray, queries: bool,
-    codes: np.ndarray, errors: np.ndarray,
-) -> None:  # fmt: skip
-    """Clip and round points to the words that `tiles.sift` reads, and give each one's squared rounding error."""
-    square = np.float32(rule.filter == SQUARE)
-    offset = np.int32(simd.OFFSET * (rule.filter == SQUARE))
-    linear = np.float32(2 * offset * (not queries) + (rule.filter == ABSOLUTE))
-    added, low, high = np.int32(offset * queries), np.float32(-simd.HALF), np.float32(simd.HALF - 1)
-    for i in range(len(points)):
-        row, start, errors[i] = codes[i].view(np.int8), 0, 0
-        for stage in range(len(ends)):
-            values = points[i, start : ends[stage]]
-            out = row[4 * rule.starts[stage] + 4 : 4 * rule.starts[stage + 1]]
-            error, own, scale = np.float32(0), np.float32(0), np.float32(1) / units[stage]
-            for j in range(len(values)):
-                value = min(max(values[j] * scale, low), high)
-                code = np.rint(value)
-                error += (value - code) * (value - code)
-                own += code * (code * square + linear)
-                out[j] = np.int32(code) + added
-            for j in range(len(values), len(out)):
-                out[j] = added
-            codes[i, rule.starts[stage]] = -(np.int32(own) >> 1)
-            errors[i] += error * units[stage] ** 2
-            start = ends[stage]
+@kernel(_nrt=False)
+def _code_all(
+    coding: _Coding, points: np.ndarray, codes: np.ndarray, leads: np.ndarray, errors: np.ndarray
+) -> None:
+    for row in range(len(points)):
+        errors[row] = _code(coding, points[row], codes[row], leads[row])
+
+
+@kernel(inline="always")
+def _code(coding: _Coding, point: np.ndarray, code: np.ndarray, leads: np.ndarray) -> np.float32:
+    """Write the words that `tiles.sift` reads. Returns the squared rounding error."""
+    rule, lead, starts, scales, queries = coding
+    for at in range(len(lead)):
+        leads[at] = point[lead[at]]
+    error = np.float32(0)
+    if rule.floats:
+        copy_floats(point, starts[-1], code)
+    for stage in range(len(scales)):
+        values, out = point[starts[stage] :], code[4 * rule.starts[stage] :]
+        width = starts[stage + 1] - starts[stage]
+        error += quantize(values, width, scales[stage], rule.filter, queries, out) / scales[stage] ** 2
+    return error

@@ -58,6 +58,14 @@ class Samples(NamedTuple):
         return cls(x, _squared_norms(x) if formula.kind == PRODUCT else np.empty(0), folds)
 
 
+def refining(formula: Formula, x: np.ndarray) -> float:
+    """About how many cycles one exact distance takes."""
+    per_value = 0.15 if x.dtype == np.uint8 else 0.6
+    if formula.kind == POWER:
+        per_value = 60 if formula.power % 1 else 0.8
+    return 40 + x.shape[1] * per_value * (2 if len(formula.shifts) > 1 else 1)
+
+
 def kind_of(power: float) -> int:
     return {2: SQUARE, 1: ABSOLUTE, math.inf: PEAK}.get(power, POWER)
 
@@ -132,11 +140,16 @@ def prefetch(_: Any, x: Any, i: Any, d: Any) -> Any:
     return types.void(x, types.int64, types.int64), written(body)
 
 
+@inner
+def squared_length(x: np.ndarray) -> float:
+    return _reduce(PRODUCT, x, x, len(x), 0)
+
+
 @kernel
 def _squared_norms(x: np.ndarray) -> np.ndarray:
     norms = np.empty(len(x))
     for i in range(len(x)):
-        norms[i] = _reduce(PRODUCT, x[i], x[i], x.shape[1], 0)
+        norms[i] = squared_length(x[i])
     return norms
 
 

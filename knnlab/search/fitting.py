@@ -9,9 +9,9 @@ from knnlab.search import axes, simd
 from knnlab.search.codes import MAX_STAGE, MAX_WIDTH, Coder, filter_norm
 from knnlab.search.exact import Formula
 
-_FEW = 128  #: samples that give a centre and a range
+_FEW, _FEW_VALUES = 256, 2**15  #: samples that give a centre and a range, as far as they are short
 _LEADING, _ALL_LEADING = 8, 12  #: coordinates in a box; and up to how many columns all are in it
-_FLOAT_STAGE = 32
+_FLOAT_STAGE = 64
 _PROJECTED_ENDS = (32, 64, 128, 192, 256, 384, 512)
 
 
@@ -22,7 +22,7 @@ class Fitter:
         self.formula, self.x, self.drawn = formula, x, drawn
         self.norm, self.d = filter_norm(formula.power), x.shape[1]
         self.leading = (self.d if self.d <= _ALL_LEADING else _LEADING) if ordered else 0
-        few = self._points(x[drawn[:_FEW]])
+        few = self._points(x[drawn[: min(max(_FEW_VALUES // self.d, 32), _FEW)]])
         # A median, since a centre among a few huge values would round the others away.
         self.median = np.sort(few[:15], axis=0)[len(few[:15]) // 2]
         squares = np.square(few - self.median).sum(axis=1)
@@ -33,6 +33,8 @@ class Fitter:
         self.mean = self.usual.mean(axis=0)
         self.gaps = self.usual - self.mean
         self.step = _step(self.gaps)
+        #: Whether the samples are bytes that fill their range, and so their own code.
+        self.whole = x.dtype == np.uint8 and formula.kind != simd.PRODUCT and np.ptp(few) > 127
         self.widest = np.argsort(-np.abs(self.gaps).sum(axis=0), kind="stable")[: self.leading]
 
     def floats(self) -> Coder:
@@ -44,8 +46,8 @@ class Fitter:
     def plain(self) -> Coder:
         """The columns as bytes."""
         centre, step, ends = self.mean, self.step, self._ends(MAX_STAGE)
-        if self.x.dtype == np.uint8 and self.formula.kind != simd.PRODUCT and np.ptp(self.usual) > 127:
-            centre, step = np.full(self.d, 128), 128 / simd.HALF  # bytes are their own code
+        if self.whole:
+            centre, step = np.full(self.d, 128), 128 / simd.HALF
         return Coder(self.formula, self._centre(centre), step, ends, (1.0,) * len(ends), self.widest)
 
     def projected(self, width: int) -> Coder:
@@ -59,7 +61,7 @@ class Fitter:
             ]
         else:
             parts = [axes.groups(self._covariance, count, self.norm) for count in (width, self.leading)]
-        points = self._centred[: 2 * _FEW] @ parts[0]
+        points = self._centred[:_FEW] @ parts[0]
         stages = itertools.pairwise((0, *ends)) if self.norm == 2 else [(0, width)] * len(ends)
         steps = np.array([_step(points[:, start:stop]) for start, stop in stages], np.float32)
         units = tuple(np.maximum(steps / steps.max(), np.float32(1e-3)).tolist())
@@ -97,9 +99,9 @@ class Fitter:
 
 
 def _step(gaps: np.ndarray) -> float:
-    sizes = np.abs(gaps).ravel()
-    rare = len(sizes) - 1 - len(sizes) // 2000  # clipping a few values buys a finer step for the rest
-    return _sound(max(np.partition(sizes, rare)[rare], sizes.max() / 4) / (simd.HALF - 1))
+    sizes = np.sort(np.abs(gaps, dtype=np.float32), axis=None)
+    usual = sizes[-1 - len(sizes) // 2000]  # clipping a few values buys a finer step for the rest
+    return _sound(max(usual, sizes[-1] / 4) / (simd.HALF - 1))
 
 
 def _sound(step: float) -> float:

@@ -14,7 +14,7 @@ from knnlab.search.lists import Best
 from knnlab.search.measure import Folds, Measure, Neighbors
 
 #: Of codes in a shard. With a tree, the more the better; without, it stays in cache from coding to scanning.
-_TREE_BYTES, _CACHE_BYTES = (2**24, 2**26), 2**20
+_TREE_BYTES, _CACHE_BYTES = (2**24, 2**26), 2**21
 _SHARED_FROM = 2**21  #: cycles of work that repay starting threads
 
 Advance = Callable[[float], None]
@@ -63,7 +63,7 @@ class Index:
         m, asked = len(queries), Samples.of(queries, self.formula, folds.queries)
         if not m:
             return Best.empty(0, k)
-        cycles = len(self.x) * len(self.formula.shifts) * (m + 8) * plan.refining(self.formula, self.x) / 16
+        cycles = len(self.x) * len(self.formula.shifts) * (m + 8) * exact.refining(self.formula, self.x) / 16
         threads = parallel.threads() if cycles > _SHARED_FROM else 1
         each = parallel.imap if threads > 1 else map
         with parallel.one_blas_thread():

@@ -74,22 +74,20 @@ def sort(all_costs: np.ndarray, all_rows: np.ndarray) -> None:
 
 
 @inner
-def select(keys: np.ndarray, start: int, middle: int, stop: int) -> None:
-    """Move the smallest of the distinct keys[start:stop] before `middle`: quickselect, with few branches."""
+def select(keys: np.ndarray, middle: int) -> None:
+    """Move the smallest of the distinct keys before `middle`: quickselect, with few branches."""
+    start, stop = 0, len(keys)
     while start < middle < stop:
-        size = stop - start
-        a, b, c = keys[start + size // 8], keys[start + size // 2], keys[stop - 1 - size // 8]
-        pivot = max(min(a, b), min(max(a, b), c))
-        if pivot == min(min(a, b), c):
-            pivot += 1  # so that both sides get a key
-        below, at = np.uint64(start), np.uint64(start)
-        while at < np.uint64(stop):
-            key = keys[at]
-            keys[at] = keys[below]
-            keys[below] = key
-            below += np.uint64(key < pivot)
-            at += _ONE
-        if np.int64(below) <= middle:
-            start = int(np.int64(below))
+        part = keys[start:stop]
+        a, b, c = part[len(part) >> 3], part[len(part) >> 1], part[len(part) - 1 - (len(part) >> 3)]
+        pivot = max(max(min(a, b), min(max(a, b), c)), min(min(a, b), c) + 1)  # so that both sides get a key
+        below = 0
+        for at in range(len(part)):
+            key = part[at]
+            part[at] = part[np.uint64(below)]
+            part[np.uint64(below)] = key
+            below += key < pivot
+        if start + below <= middle:
+            start += below
         else:
-            stop = int(np.int64(below))
+            stop = start + below

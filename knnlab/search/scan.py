@@ -5,20 +5,18 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from knnlab.core import parallel
 from knnlab.core.jit import inner, kernel
 from knnlab.search.codes import Coded, Rule
-from knnlab.search.exact import Formula, Samples, pair_cost, prefetch
+from knnlab.search.exact import Formula, Samples, pair_cost, prefetch, refining
 from knnlab.search.lists import Best, offer, select
 from knnlab.search.simd import POWER, PRODUCT, SQUARE
 from knnlab.search.tiles import PANEL, enlist, in_ring, near_box, sift, within
-from knnlab.search.tree import BRANCH, ROW_BITS, Tree, aligned
+from knnlab.search.tree import BRANCH, ROW_BITS, Tree, aligned, find_homes
 
 FAR = 2**31 - 1  #: the last ring
 _BLOCK, _POOL_KEYS = 256, 2**19  #: queries in a block, as far as their pools fit
-SEED, RINGS, CAP = 2, (1, 16), 4
 _AHEAD = 2  #: pairs between fetching a row and refining it
 
 
@@ -42,6 +40,7 @@ class Work(NamedTuple):
     masks: np.ndarray  #: (size / PANEL,) a bit for each query that is near the current branch
     alive: np.ndarray  #: the queries that are near the current panel
     totals: np.ndarray  #: theirs, for the panel's references
+    passed: np.ndarray  #: the places in `totals` that are within their limits
     zeros: np.ndarray  #: the totals before the first stage
     pools: np.ndarray  #: (size, capacity) keys of the rows that passed, and are not refined yet
     pooled: np.ndarray  #: (size,) how many
@@ -59,8 +58,9 @@ class Work(NamedTuple):
             masks=np.empty(size // PANEL, np.int64),
             alive=np.empty(size + PANEL, np.int32),
             totals=aligned((size + PANEL, PANEL), np.float32),
+            passed=np.empty((size + 1) * PANEL, np.int32),
             zeros=np.zeros(PANEL, np.float32),
-            pools=np.empty((size, capacity + PANEL), np.int64),
+            pools=np.empty((size, capacity + 1), np.int64),
             pooled=np.zeros(size, np.int64),
             moved=np.empty(x.shape[1], x.dtype),
             counts=np.zeros(len(rule.weights) + 2, np.int64),
@@ -70,12 +70,16 @@ class Work(NamedTuple):
 def in_blocks(job: Job, rule: Rule, tree: Tree, coded: Coded, each: Callable) -> Iterator[int]:
     """Scan a tree for all of a job's queries. Yields how many more are done."""
     (m, k), threads = job.best.costs.shape, 1 if each is map else parallel.threads()
-    order, homes = by_home(tree, coded.leads)
-    seed = 1 << (SEED * k // PANEL).bit_length()
+    homes = np.zeros(m, np.int32)
+    if rule.leading:
+        find_homes(tree, coded.leads, 1 << (len(tree.codes) - 1).bit_length() >> 1, homes)
+    order = np.argsort(homes)
+    # The dearer an exact distance, the more candidates it pays to gather before choosing among them.
+    gathered = k * int(min(max(refining(job.formula, job.refs.x) / 25, 2), 12))
+    seed, capacity = 1 << (gathered // PANEL).bit_length(), min(2 * gathered + PANEL, len(tree.rows))
     rings = np.array(
-        [0, *(seed * r for r in RINGS if seed * r < len(tree.codes)), FAR] if rule.leading else [0, FAR]
+        [0, *(ring for ring in (seed, 8 * seed) if rule.leading and 2 * ring < len(tree.codes)), FAR]
     )
-    capacity = min(CAP * k + 32, len(tree.rows))
     size = max(min(_BLOCK, _POOL_KEYS // capacity, -(-m // threads)), 1)
 
     def scan_task(task: slice) -> int:
@@ -117,7 +121,7 @@ def _settle(
     copies, take, d = len(formula.shifts), len(costs), len(work.moved)
     while count:
         take = min(take, count)
-        select(pool, 0, take, count)
+        select(pool[:count], take)
         for at in range(-_AHEAD, take):
             if at + _AHEAD < take:
                 row = pool[at + _AHEAD] & ROW_BITS
@@ -154,8 +158,9 @@ def scan(
     A pair is dropped only if a total passes `limit_for` the query's k-th cost, so none is lost that
     could enter the list.
     """
-    panels, groups, capacity = len(tree.codes), -(-len(block) // PANEL), work.pools.shape[1] - PANEL
+    panels, groups, capacity = len(tree.codes), -(-len(block) // PANEL), work.pools.shape[1] - 1
     limits, masks, alive, pools, pooled = work.limits, work.masks, work.alive, work.pools, work.pooled
+    totals, passed = work.totals, work.passed
     for member in range(groups * PANEL):
         query = block[min(member, len(block) - 1)]
         limits[member] = limit_for(
@@ -195,48 +200,32 @@ def scan(
                         break
                     work.counts[stage] += count * PANEL
                     count = sift(rule, stage, tree.codes, panel, work.codes, work, count)
-                rows = tree.rows[panel * PANEL :]
+                pairs = 0
                 for slot in range(count):
-                    member = int(np.int64(np.uint32(alive[slot])))
-                    passed, size = within(work.totals, slot, limits[member]), np.uint64(pooled[member])
-                    while passed:
-                        lane = np.uint64(trailing_zeros(passed))
-                        passed &= passed - 1
-                        pools[member, size] = (
-                            np.int64(np.float32(work.totals[slot, lane]).view(np.int32)) << 32 | rows[lane]
-                        )
-                        size += np.uint64(rows[lane] >= 0)
-                    work.counts[-2] += np.int64(size) - pooled[member]
-                    pooled[member] = size
-                    if pooled[member] > capacity:
+                    pairs = enlist(passed, pairs, slot * PANEL, within(totals, slot, limits[alive[slot]]))
+                work.counts[-2] += pairs
+                for at in range(pairs):
+                    slot, lane = passed[at] >> 5, passed[at] & 31
+                    member, row = (
+                        int(np.int64(alive[np.uint32(slot)])),
+                        tree.rows[np.uint64(panel * PANEL + lane)],
+                    )
+                    total = np.float32(totals[np.uint32(slot), np.uint32(lane)]).view(np.int32)
+                    own = np.uint64(member)
+                    pools[own, np.uint64(pooled[own])] = np.int64(total) << 32 | row
+                    pooled[own] += row >= 0
+                    if pooled[own] > capacity:
                         query = block[member]
-                        slack = tree.slack + coded.slacks[query]
-                        _settle(job, rule, tree.twins, work, member, query, slack, capacity // 2)
+                        _settle(
+                            job,
+                            rule,
+                            tree.twins,
+                            work,
+                            member,
+                            query,
+                            tree.slack + coded.slacks[query],
+                            capacity // 2,
+                        )
         for member, query in enumerate(block):
             room = capacity if ring < len(rings) - 2 else 0
             _settle(job, rule, tree.twins, work, member, query, tree.slack + coded.slacks[query], room)
-
-
-@kernel
-def by_home(tree: Tree, leads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The queries in the order of their homes, and the panel that is each one's home."""
-    panels = len(tree.codes)
-    homes, order = np.empty(len(leads), np.int32), np.empty(len(leads), np.int64)
-    starts, top = np.zeros(panels + 1, np.int64), 1
-    while 2 * top < panels:
-        top *= 2
-    for query in range(len(leads)):
-        home, half = 0, top if leads.shape[1] else 0
-        while half:
-            if home + half < panels:
-                home += half * (leads[query, tree.axes[home + half]] >= tree.cuts[home + half])
-            half //= 2
-        homes[query] = home
-        starts[home + 1] += 1
-    for panel in range(panels):
-        starts[panel + 1] += starts[panel]
-    for query in range(len(leads)):
-        home = homes[query]
-        order[starts[home]] = query
-        starts[home] += 1
-    return order, homes

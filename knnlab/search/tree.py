@@ -14,6 +14,7 @@ from knnlab.core.jit import kernel
 from knnlab.search.codes import Coded
 from knnlab.search.lists import select
 from knnlab.search.tiles import PANEL
+from knnlab.search.words import transpose
 
 BRANCH = 32  #: panels under one larger box
 ROW_BITS = 2**32 - 1  #: a key is a float's bits, then a row
@@ -33,7 +34,12 @@ class Tree(NamedTuple):
 def build(x: np.ndarray, coded: Coded, each: Callable) -> Tree:
     """Order the codes of the samples `x`. `each` maps work over items, on all cores or on this one."""
     leads, words = coded.leads, coded.codes.shape[1]
-    twins, keys = _distinct(x.view(np.uint8), coded.codes)
+    twins, keys, table = (
+        np.full(len(x), -1, np.int32),
+        np.empty(len(leads), np.int64),
+        np.full(min(2 * len(x), 2**16), -1),
+    )
+    keys = keys[: _distinct(x.view(np.uint8), coded.codes, table, twins, keys)]
     panels = -(-len(keys) // PANEL)
     axes, cuts, span = (
         np.zeros(panels, np.int64),
@@ -50,7 +56,7 @@ def build(x: np.ndarray, coded: Coded, each: Callable) -> Tree:
             )
         )
         span = smallest
-    codes, rows = aligned((panels, words, PANEL), np.int32), np.full(panels * PANEL, -1, np.int32)
+    codes, rows = aligned((panels, words, PANEL), np.int32), np.empty(panels * PANEL, np.int32)
     boxes = np.empty((panels + -(-panels // BRANCH), 2, leads.shape[1]), np.float32)
     tree = Tree(codes, rows, boxes, axes, cuts, twins, float(coded.slacks.max()))
     list(
@@ -70,38 +76,48 @@ def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     return buffer[skip : skip + size].reshape(shape)
 
 
-@kernel
-def _distinct(x: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Chain the samples whose bytes are equal, and list the rows of each chain's first.
+@kernel(_nrt=False)
+def _distinct(
+    x: np.ndarray, codes: np.ndarray, table: np.ndarray, twins: np.ndarray, rows: np.ndarray
+) -> int:
+    """Chain the samples whose bytes are equal, and list the rows of each chain's first. Returns how many.
 
     Each slot of the table remembers one sample. A twin that it has forgotten only starts another chain.
     """
-    n, copies = len(x), len(codes) // len(x)
-    twins, rows, count = np.empty(n, np.int32), np.empty(len(codes), np.int64), 0
-    table = np.empty(min(2 * n, 2**16), np.int64)
-    for slot in range(len(table)):
-        table[slot] = -1
-    for i in range(n):
+    copies, count = len(codes) // len(x), 0
+    for i in range(len(x)):
         digest, code = np.uint32(0), codes[i * copies]
         for j in range(len(code)):
             mixed = np.uint32(np.uint32(code[j] + j) * np.uint32(2 * j + 0x9E3779B1))
             digest = np.uint32(digest + (mixed ^ (mixed >> np.uint32(15))))
         digest = np.uint32(digest * np.uint32(0x85EBCA6B))
         slot = int(np.int64(digest) * len(table) >> 32)
-        last, same = table[slot] & ROW_BITS, table[slot] >> 32 == digest >> 1
+        last, same = table[slot] & ROW_BITS, table[slot] >> 32 == np.int64(digest >> 1)
         if same:
             differences = np.uint8(0)
             for j in range(x.shape[1]):
                 differences |= x[i, j] ^ x[last, j]
             same = differences == 0
-        twins[i], table[slot] = -1, np.int64(digest >> 1) << 32 | i
+        table[slot] = np.int64(digest >> 1) << 32 | i
         if same:
             twins[last] = i
         else:
             for shift in range(copies):
                 rows[count] = i * copies + shift
                 count += 1
-    return twins, rows[:count]
+    return count
+
+
+@kernel(_nrt=False)
+def find_homes(tree: Tree, leads: np.ndarray, top: int, homes: np.ndarray) -> None:
+    """Give each point the panel that it would fall in. `top` panels lie below the first split."""
+    for point in range(len(leads)):
+        home, half = 0, top
+        while half:
+            if home + half < len(tree.codes):
+                home += half * (leads[point, tree.axes[home + half]] >= tree.cuts[home + half])
+            half >>= 1
+        homes[point] = home
 
 
 @kernel(_nrt=False, fastmath={"reassoc"})
@@ -142,7 +158,7 @@ def _split(
                 row = node[at] & ROW_BITS
                 bits = np.int64(np.float32(leads[row, np.uint64(axis)]).view(np.int32))
                 node[at] = (bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | row  # ordered as the floats are
-            select(keys, start, middle, stop)
+            select(node, middle - start)
             lowest, above = keys[middle], keys[middle:stop]
             for at in range(len(above)):
                 lowest = min(lowest, above[at])
@@ -152,15 +168,24 @@ def _split(
 @kernel(_nrt=False, fastmath={"nsz", "nnan"})
 def _pack(coded: Coded, keys: np.ndarray, first: int, stop: int, tree: Tree) -> None:
     """Fill panels first..stop, which start a branch, and their boxes."""
-    codes, leads, boxes = coded.codes, coded.leads, tree.boxes
+    codes, words, leads, boxes = coded.codes, coded.codes.shape[1], coded.leads, tree.boxes
     for panel in range(first, stop):
-        own, out = keys[panel * PANEL : (panel + 1) * PANEL], tree.codes[panel]
+        own, out, rows = (
+            keys[panel * PANEL : (panel + 1) * PANEL],
+            tree.codes[panel],
+            tree.rows[panel * PANEL :],
+        )
         for lane in range(PANEL):
-            row = own[min(lane, len(own) - 1)] & ROW_BITS
-            if lane < len(own):
-                tree.rows[panel * PANEL + lane] = row
-            for word in range(codes.shape[1]):
-                out[word, lane] = codes[row, word]
+            rows[lane] = own[min(lane, len(own) - 1)] & ROW_BITS
+        if words >= 8:
+            for word in range(0, words, 8):
+                transpose(codes, words, rows, min(word, words - 8), out)
+        else:
+            for word in range(words):
+                for lane in range(PANEL):
+                    out[word, lane] = codes[np.uint32(rows[lane]), word]
+        for lane in range(len(own), PANEL):
+            rows[lane] = -1
         branch = len(tree.codes) + panel // BRANCH
         for lead in range(leads.shape[1]):
             low, high = np.float32(np.inf), np.float32(-np.inf)

@@ -78,11 +78,13 @@ def test_the_cache_follows_every_file_that_a_kernel_uses(tmp_path):
     header = "from knnlab.core.jit import kernel\n"
     (package / "__init__.py").touch()
     (package / "near.py").write_text(f"{header}from made.far import (\n    N,\n)\n@kernel\ndef g(): return N")
-    (package / "top.py").write_text(f"{header}from made import near\n@kernel\ndef f(): return near.g()")
+    (package / "top.py").write_text(f"{header}from made import near\n@kernel\ndef f(_): return near.g()")
 
     def result_and_cache_hits(value):
-        (package / "far.py").write_text(f"N = {value}")
-        script = "from made.top import f; print(f(), len(f.stats.cache_hits))"
+        (package / "far.py").write_text(
+            f"import typing\nN = {value}\nclass T{value}(typing.NamedTuple): a: int"
+        )
+        script = f"from made import far; from made.top import f; print(f(far.T{value}(0)), len(f.stats.cache_hits))"
         return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path, text=True).split()
 
     assert [result_and_cache_hits(value) for value in (1, 1, 2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
