@@ -28,7 +28,8 @@ def read(page):
 
 def printed(language, code, names):
     if language == "sql":
-        assert len(table := knnlab.sql(code))
+        table = knnlab.sql(code)
+        assert len(table)
         return table.to_string(index=False)
     if language == "python":
         with redirect_stdout(io.StringIO()) as out:
