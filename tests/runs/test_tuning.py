@@ -1,4 +1,5 @@
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from knnlab import store
 from knnlab.analysis import trials
 from knnlab.core import progress
 from knnlab.core.errors import KnnlabError
-from knnlab.model.features import embed
+from knnlab.model.features import STEPS, embed
 from knnlab.runs.design import design
 from knnlab.runs.evaluation import FeatureCache
 from knnlab.runs.settings import Settings, Source
@@ -96,6 +97,32 @@ def test_a_rare_class_gets_balanced_votes():
     assert not raced(frame.assign(label=rare), score="accuracy").winner.balance
 
 
+def test_a_rare_class_is_met_whole_before_the_race_ends(monkeypatch):
+    monkeypatch.setattr(heat, "MOST_QUERIES", 300)
+    frame = table(2500, noise=1)
+    search = raced(frame.assign(label=frame.a > 2.3))
+    [first] = search.heats
+    assert search.winner.n < 1000 and search.winner.true.sum() == first.y.sum()
+
+
+def test_photos_are_embedded_once(monkeypatch):
+    """A stand-in for the network reads the class from one pixel, which drowns among the others."""
+    random, y, seen = np.random.default_rng(0), np.arange(40) % 2, []
+    photos = random.integers(0, 255, (40, 32, 32, 3), np.uint8)
+    photos[:, 0, 0, 0] = y
+
+    def network(x, model):
+        seen.append(len(x))
+        return np.float32(x[:, 0, 0, :2] / [1, 2550])
+
+    row = replace(STEPS["embed"], function=network, identity=None, shape=lambda *_, **__: (2,))
+    monkeypatch.setitem(STEPS, "embed", row)
+    listed = [candidates.Candidate("none"), candidates.Candidate("embed"), candidates.Candidate("embed,lda")]
+    monkeypatch.setattr(candidates, "suiting", lambda *_: listed)
+    best = knnlab.tune((photos, y))
+    assert (best.features, best.accuracy, seen) == ("embed", 1, [32, 8])
+
+
 def test_groups_stay_together_so_that_memory_earns_nothing():
     random, patient = np.random.default_rng(0), np.arange(300) // 5
     x = random.normal(size=(60, 5))[patient] + 0.01 * random.normal(size=(300, 5))
@@ -152,7 +179,7 @@ def test_large_data_is_raced_on_a_part_and_the_budget_bounds_the_work(monkeypatc
     assert (len(first.rows), len(final.rows)) == (200, 960) and len(final.entrants) <= 3
     assert search.table()[0]["n"] > 200 > search.table()[-1]["n"] - 1
     quick = raced(frame, budget=0.02)
-    assert quick.left >= 0 and "higher --budget" in quick.left_out[0] and not search.left_out
+    assert quick.left >= 0 and "Raise --budget" in quick.left_out[0] and not search.left_out
     assert len(quick.table()) < len(search.table())
 
 

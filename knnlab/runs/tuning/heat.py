@@ -43,7 +43,7 @@ class Heat:
         entrants = self.entrants
         for number in np.unique(self.fold):
             others, own = np.flatnonzero(self.fold != number), np.flatnonzero(self.fold == number)
-            self.asked.append(own[:: -(-len(own) // MOST_QUERIES)])
+            self.asked.append(self._queries(own))
             learnt: dict = {}
             scored: list[Trial] = []
             for entrant in entrants:
@@ -63,7 +63,7 @@ class Heat:
             left = {trial.candidate for trial in self.running}
             entrants = [entrant for entrant in entrants if entrant.candidate in left]
             yield None
-            if self._is_settled():
+            if self.is_settled():
                 return
 
     def _score(self, entrant: Entrant, others: np.ndarray, learnt: dict) -> None:
@@ -74,13 +74,19 @@ class Heat:
         poll = held_out_poll(self.cache, pipeline, self.rows, (others, asked), self.max_k, learnt)
         entrant.add(poll, self.y[asked])
 
-    def _is_settled(self) -> bool:
+    def is_settled(self) -> bool:
         leader = self.running[0]
-        wrong = leader.worth[leader.errors]
-        errors = (
-            wrong.sum() ** 2 / (wrong**2).sum() if len(wrong) else 0
-        )  # fewer, where a rare class's decide
-        return leader.n >= _ENOUGH_SAMPLES and (len(self.running) == 1 or errors >= _ENOUGH_ERRORS)
+        decided = len(self.running) == 1 or leader.counted(leader.errors) >= _ENOUGH_ERRORS
+        return decided and leader.counted() >= _ENOUGH_SAMPLES
+
+    def _queries(self, own: np.ndarray) -> np.ndarray:
+        """Some of a large fold. Balanced accuracy ignores the classes' shares, so a rare class is kept whole."""
+        parts = [own]
+        if self.settings.score == "balanced" and len(own) > MOST_QUERIES:
+            parts = [own[self.y[own] == label] for label in np.unique(self.y[own])]
+        return np.sort(
+            np.concatenate([part[:: -(-len(part) * len(parts) // MOST_QUERIES)] for part in parts])
+        )
 
 
 def held_out_poll(
@@ -120,6 +126,6 @@ def _still_in(ranking: list[Trial]) -> list[Trial]:
 
     def may_win(trial: Trial) -> bool:
         margin = _DROPPED + _HEAD_START * (trial.candidate.favoured - leader.candidate.favoured)
-        return leader.n < _FEWEST or trial.loss - leader.loss <= margin * trial.noise(leader)
+        return leader.counted() < _FEWEST or trial.loss - leader.loss <= margin * trial.noise(leader)
 
     return [trial for trial in ranking if may_win(trial)]

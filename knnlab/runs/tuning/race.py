@@ -51,14 +51,19 @@ class Race:
         return self.final.running[0]
 
     def run(self, quiet: bool = False) -> Trial:
-        field = self._affordable(candidates.suiting(self.cache.data, self.rows, str(self.settings.features)))
-        n = len(self.rows)
+        suited = candidates.suiting(self.cache.data, self.rows, str(self.settings.features))
+        field, n = self._affordable(suited), len(self.rows)
         size = self._most_rows(field, min(n, _FIRST_HEAT), self.left / 3)
         while len(field) > 1 and self._cost(field, size) > self.left:
             field.remove(max(field[1:], key=lambda candidate: self._cost([candidate], size)))
+        if dear := len(suited) - len(field):
+            self.left_out = [
+                f"The budget leaves out {dear} of {len(suited)} distances. Raise --budget for all."
+            ]
         self._heat(field, size, self.left if size == n else self.left / 2, quiet)
         field = [trial.candidate for trial in self.heats[0].running[:_FINALISTS]]
-        if len(field) > 1 and (more := self._most_rows(field, n, self.left)) >= 2 * size:
+        undecided = len(field) > 1 or not self.heats[0].is_settled()
+        if undecided and (more := self._most_rows(field, n, self.left)) >= 2 * size:
             self._heat(field, more, self.left, quiet)
         return self.winner
 
@@ -68,11 +73,10 @@ class Race:
         winner = self.winner
         for heat in reversed(self.heats):
             trials = [trial for entrant in heat.entrants for trial in entrant.trials]
-            if not heat.running or not (
-                own := [each for each in trials if each.candidate == winner.candidate]
-            ):
+            if not heat.running:
                 continue
-            first = winner if heat is self.final else own[0]
+            own = (each for each in trials if each.candidate == winner.candidate)
+            first = winner if heat is self.final else next(own)
             for trial in [first, *sorted(trials, key=lambda each: (-each.n, each.loss))]:
                 rows.setdefault((trial.candidate, trial.weights, trial.balance), _row(trial, first))
         return [{"trial": place} | row for place, row in enumerate(rows.values(), 1)]
@@ -80,12 +84,8 @@ class Race:
     def _heat(self, field: Sequence[Candidate], size: int, allowance: float, quiet: bool) -> None:
         pool = pool_of(self.cache.data, "train", self.settings).rows(self.rows)
         subset = pool.subset(size, "--budget")
-        heat = Heat(
-            self.cache,
-            self.rows[subset] if pool.rows(subset).units > 1 else self.rows,
-            self.settings,
-            self.max_k,
-        )
+        rows = self.rows[subset] if pool.rows(subset).units > 1 else self.rows  # one group makes no folds
+        heat = Heat(self.cache, rows, self.settings, self.max_k)
         self.heats.append(heat)
         floor, said = self.left - allowance, None
         title = f"Trying {len(field)} distances on {len(heat.rows):,} samples"
@@ -97,8 +97,8 @@ class Race:
                     continue
                 leader = heat.running[0]
                 if not quiet and leader.candidate != said:
-                    said, title = leader.candidate, scores.SCORES[leader.scored_by].title
-                    figure = f"{title} {leader.score():.2%} on {leader.n:,} training samples"
+                    said, by = leader.candidate, scores.SCORES[leader.scored_by].title
+                    figure = f"{by} {leader.score():.2%} on {leader.n:,} training samples"
                     progress.say(f"Leading is {pipeline_text(leader.settings)}: {figure}.")
                 if self.left - self._cost([trial.candidate for trial in heat.running], size) < floor:
                     break
@@ -114,16 +114,12 @@ class Race:
         return size
 
     def _affordable(self, field: list[Candidate]) -> list[Candidate]:
-        """Those that could be run on all the rows, should they win. The first is the plain run's, which is."""
+        """Those that could be run on all the rows, should they win. The first is the plain run's."""
         n, pipelines = len(self.rows), [candidate.pipeline() for candidate in field]
         costs = [work.seconds(pipeline, self.values, n, n // 4) for pipeline in pipelines]
         if self.budget:
             costs = [cost + work.embedding(pipeline, n) for cost, pipeline in zip(costs, pipelines)]
         limit = max(self.budget or _LONGEST_RUN, 3 * costs[0])
-        if dear := sum(cost > limit for cost in costs):
-            self.left_out = [
-                f"The budget leaves out {dear} of {len(field)} distances. A higher --budget admits them."
-            ]
         return [candidate for candidate, cost in zip(field, costs) if cost <= limit]
 
 

@@ -38,6 +38,11 @@ class Trial:
     def n(self) -> int:
         return len(self.true)
 
+    def counted(self, which: np.ndarray | slice = slice(None)) -> float:
+        """What these samples are worth as evidence: fewer than they are, where a rare class decides."""
+        worth = self.worth[which]
+        return worth.sum() ** 2 / (worth**2).sum() if len(worth) else 0.0
+
     @property
     def settings(self) -> dict[str, Any]:
         vote = {"weights": self.weights, "balance": self.balance, "k": self.k}
