@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from statsmodels.stats.proportion import proportion_confint
 
 import knnlab
 from knnlab import datasets, store
@@ -148,7 +149,8 @@ def test_a_report_has_the_pages_figures_and_names_what_it_cannot_pair(page, runs
     choose(page, "Interval", "Clopper-Pearson")
     expect(page).to_have_url(re.compile("interval="))
     enter(page, "Level, %", "99")
-    figure = "96.82% (94.47 to 98.38)"  # statsmodels: proportion_confint(578, 597, 0.01, "beta")
+    low, high = proportion_confint(runs.sliding.correct, runs.sliding.n, 0.01, "beta")
+    figure = f"({100 * low:.2f} to {100 * high:.2f})"
     shows(page, figure)
     markdown = saved(page, "Markdown report").path().read_text(encoding="utf-8").replace("\\", "")
     assert figure in markdown
