@@ -37,7 +37,8 @@ with ui.page("Compare"):
             others = {run.run_id: run for run in paired[1:]}
             other = pickers.run(others, "Look closely at", "other", resets=()) if tests[1:] else paired[1]
             test = tests[paired.index(other) - 1]
-            text.verdict(test, queries.data_names(stored.values())[other.data_id])
+            version = queries.data_names(stored.values())[other.data_id]
+            text.verdict(test, None if version == other.dataset else version)
         if score == "accuracy":
             with st.expander("The unpaired z-test of Grover and Toghi (2018)"):
                 st.markdown(plain(test.z_verdict))

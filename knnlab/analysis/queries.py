@@ -64,8 +64,11 @@ def coverage(run: Run, k: int | None = None) -> pd.DataFrame:
                sum(count(*)) OVER firmer AS n, sum(count_if(correct)) OVER firmer AS correct
         {_rows(run, k)} GROUP BY threshold WINDOW firmer AS (ORDER BY threshold DESC) ORDER BY threshold
     """)
+    counts = counts.assign(value=counts.correct / counts.n, coverage=counts.n / run.n)
+    if run.groups or run.evaluation != "test":  # Wilson's interval needs independent samples
+        return counts
     low, high = zip(*(stats.interval(int(correct), int(n)) for correct, n in zip(counts.correct, counts.n)))
-    return counts.assign(value=counts.correct / counts.n, ci_low=low, ci_high=high, coverage=counts.n / run.n)
+    return counts.assign(ci_low=low, ci_high=high)
 
 
 def predictions(run: Run, k: int | None = None, where: str = "true", *parameters: object) -> pd.DataFrame:

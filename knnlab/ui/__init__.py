@@ -91,9 +91,15 @@ def go(name: str, /, **parameters: Any) -> None:
     url.visit(name, parameters)
 
 
-@st.fragment
 def download(label: str, make: Callable[[], str | bytes], file_name: str) -> None:
-    """The file is made when the button is pressed, on a thread that cannot draw. It hands over any failure."""
+    """The file is made when the button is pressed."""
+    with st.container(width="content"):
+        _download(label, make, file_name)
+
+
+@st.fragment
+def _download(label: str, make: Callable[[], str | bytes], file_name: str) -> None:
+    """Streamlit calls `make` on a thread that cannot draw, so that thread hands over any failure."""
     outcomes = st.session_state.setdefault(f"download {file_name}", queue.SimpleQueue())
 
     def made() -> str | bytes:
@@ -106,9 +112,8 @@ def download(label: str, make: Callable[[], str | bytes], file_name: str) -> Non
         finally:
             outcomes.put(failure)
 
-    button, below = st.container(width="content"), st.empty()
-    with below, plain_errors(), suppress(queue.Empty):
-        pressed = button.download_button(label, made, file_name, icon=":material/download:")
+    with plain_errors(), suppress(queue.Empty):
+        pressed = st.download_button(label, made, file_name, icon=":material/download:")
         if pressed and (failure := outcomes.get(timeout=_DOWNLOAD_SECONDS)):
             raise failure
 

@@ -13,6 +13,7 @@ from knnlab.model.weights import WEIGHTS
 from knnlab.runs.settings import SETTINGS, Setting
 from knnlab.ui import text, url
 
+_WIDEST_PLACEHOLDER = 18  # characters that fit a field
 _TABLES: dict[str, Mapping[str, Entry]] = {"features": STEPS, "metric": METRICS, "weights": WEIGHTS}
 
 
@@ -22,11 +23,15 @@ def section(*names: str) -> list[Setting]:
 
 def fields(settings: Iterable[Setting], columns: Sequence[str] = (), across: int = 3) -> dict[str, Any]:
     """Rows of fields, and the keywords that were given in them. `columns` are offered where a column is asked for."""
-    settings = sorted(settings, key=lambda setting: (not setting.swept, isinstance(setting.takes, Flag)))
-    for start in range(0, len(settings), across):
-        for place, setting in zip(st.columns(across, vertical_alignment="bottom"), settings[start:]):
+    settings = sorted(settings, key=lambda setting: not setting.swept)
+    flags = [setting for setting in settings if isinstance(setting.takes, Flag)]
+    boxes = [setting for setting in settings if setting not in flags]
+    for start in range(0, len(boxes), across):
+        for place, setting in zip(st.columns(across), boxes[start:]):
             with place:
-                _field(setting, columns)
+                _box(setting, columns)
+    for setting in flags:
+        url.flag(setting.label, setting.name, help=setting.help)
     return given(settings)
 
 
@@ -47,32 +52,29 @@ def names_column(setting: Setting) -> bool:
     return setting.takes.metavar.startswith("COLUMN")
 
 
-def _field(setting: Setting, columns: Sequence[str]) -> None:
+def _box(setting: Setting, columns: Sequence[str]) -> None:
     label, key, takes = setting.label, setting.name, setting.takes
-    if isinstance(takes, Flag):
-        url.flag(label, key, help=setting.help)
-        return
-    form, default = takes.metavar.replace("|", " or "), None if setting.default == () else setting.default
-    hints = {
-        "help": setting.help,
-        "placeholder": setting.unset or ("none" if default is None else str(default)),
-    }
+    unset = setting.unset or ("none" if setting.default in (None, ()) else str(setting.default))
+    hints: dict[str, Any] = {"help": setting.help, "placeholder": unset}
+    if len(unset) > _WIDEST_PLACEHOLDER:
+        hints = {"help": f"{setting.help} Unless given: {unset}.", "placeholder": "automatic"}
     if isinstance(takes, Choice):
         url.choice(label, key, takes.choices, **hints)
     elif names_column(setting):
         url.words(label, key, [*columns, *takes.metavar.split("|")[1:]], isinstance(takes, Texts), **hints)
     elif setting.swept:
-        hints["help"] += " Choose or type it. Several give a run each."
+        hints["help"] += " Choose or type it, and press Enter. Several give a run each."
         url.words(label, key, _examples(_TABLES.get(key, {})), **hints)
     else:
-        url.text(label, key, **hints | {"help": f"{setting.help} Give {form}."})
+        hints["help"] += f" Give {takes.metavar.replace('|', ' or ')}."
+        url.text(label, key, **hints)
 
 
 def _examples(table: Mapping[str, Entry]) -> list[str]:
     """Each entry, with a value where it needs one. That has one digit, so that no typed value is a part of it."""
     return [
         f"{name}:{8 if entry.value.whole else 1}" if entry.value and entry.value.default is None else name
-        for name, entry in sorted(table.items())
+        for name, entry in table.items()
     ]
 
 

@@ -16,14 +16,17 @@ _OUTCOMES = ("fixed", "broken", "both right", "both wrong")
 def outcomes(reference: Run, other: Run, pairs: pd.DataFrame, k: int | None = None) -> None:
     """The 2 x 2 table of `queries.paired`, beside the samples of the chosen cell."""
     outcome = url.one("outcome", _OUTCOMES, "fixed")
+    first, second = (
+        run.name if reference.name != other.name else f"run {run.run_id}" for run in (reference, other)
+    )
     left, right = st.columns([2, 5], gap="medium")
     with left:
-        table = charts.outcomes(pairs.outcome.value_counts(), outcome, reference.name, other.name)
+        table = charts.outcomes(pairs.outcome.value_counts(), outcome, first, second)
         url.clickable(table, "outcomes", ["outcome"])
         st.caption("Click a cell to see its samples, and a sample to see its neighbours.")
     with right:
         rows = pairs[pairs.outcome == outcome]
-        said = f"Each has its label, then what {reference.name} said → what {other.name} said."
+        said = f"Each has its label, then what {first} said → what {second} said."
         st.markdown(f"**{len(rows):,} {outcome}.** {plain(said)}")
         samples.gallery(
             reference, rows, 20, other=other.run_id, k=k, same_samples=other.eval_id != reference.eval_id

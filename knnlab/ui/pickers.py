@@ -94,7 +94,7 @@ def sample(ids: pd.Index, default: int) -> int:
         url.put(sample=new)
 
     st.session_state.url_sample = value
-    st.number_input("Sample", 0, value=None, key="url_sample", on_change=changed)
+    st.number_input("Sample", 0, value=None if value is None else "min", key="url_sample", on_change=changed)
     if value is None:
         st.button("Show one that it did", on_click=url.put, kwargs={"sample": None})
         raise url.missing("sample", [asked], "this run did not evaluate")

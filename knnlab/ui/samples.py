@@ -70,7 +70,7 @@ def labelled(data: Dataset, ids: Any, split: str = "train", side: int = 36) -> N
     part, ids = data.splits[split], np.asarray(ids)
     x, labels = part.x[ids], np.array(data.classes)[part.y[ids]]
     if x.ndim == 2:
-        values(x, data, pd.DataFrame({data.label_column or "label": labels}))
+        values(x, data, pd.DataFrame({(data.columns and data.label_column) or "label": labels}))
     else:
         thumbnails.show((Tile(thumbnails.uri(image), (label,)) for image, label in zip(x, labels)), side)
 

@@ -1,5 +1,6 @@
 """Fields that name the data of a run, and the data that they name."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -131,6 +132,11 @@ def load(options: dict[str, Any]) -> Chosen:
 
 
 def _place(name: str) -> Path:
+    # Any site can link here, and Windows signs in to the host of a network path as soon as it is touched.
+    allowed = st.session_state.setdefault("network paths", set())
+    if re.match(r"""[\s"']*[\\/]{2}""", name) and name not in allowed:
+        st.button("Read it", on_click=allowed.add, args=[name])
+        raise url.Missing(f"{name} is on another computer. Press “Read it” if you trust that one.")
     return paths.data() / name if name in datasets.BUILTIN else datasets.located(name)
 
 

@@ -39,10 +39,10 @@ def table(rows: Any) -> None:
     )
 
 
-def verdict(test: Comparison, data: str) -> None:
-    """The finding, after the name of its data."""
+def verdict(test: Comparison, data: str | None = None) -> None:
+    """The finding; with `data`, after that name."""
     box = {"better": st.success, "worse": st.warning}.get(test.finding, st.info)
-    box(f"**On {plain(data)}:** {plain(test.verdict)}")
+    box(f"**On {plain(data)}:** {plain(test.verdict)}" if data else plain(test.verdict))
 
 
 def worded(message: object) -> str:
@@ -55,9 +55,13 @@ def notes(lines: Iterable[str]) -> None:
         st.caption(" ".join(map(worded, distinct)))
 
 
-def remarks(*runs: Run) -> None:
-    """What these runs said about their data."""
-    notes(line for run in runs for line in run.notes.splitlines())
+def remarks(run: Run) -> None:
+    """What a run said about its data: first what it read, then what bears on its result."""
+    lines = run.notes.splitlines()
+    if lines[1:]:
+        st.markdown(" ".join(map(worded, lines)))
+    else:
+        notes(lines)
 
 
 def constant(runs: Sequence[Run], k: int | None = None) -> None:

@@ -1,5 +1,6 @@
 """Uploads that outlive their widget: each is kept as a file, which the URL names."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from knnlab.core.errors import KnnlabError
 from knnlab.store import uploads
 from knnlab.ui import url
 from knnlab.ui.text import plain
+
+_KEPT = re.compile(r"[0-9a-f]+/[^/\\]+")  # a link can name no file outside the folder of uploads
 
 
 def field(
@@ -29,12 +32,8 @@ def field(
 
     with st.container(gap="xxsmall"):
         held = st.file_uploader(label, help=hint, accept_multiple_files=several, key=state, on_change=changed)
-        files = [folder / name for name in url.values(key)]
-        if gone := [
-            file.name
-            for file in files
-            if folder.resolve() not in file.resolve().parents or not file.is_file()
-        ]:
+        files = [folder / name for name in url.values(key) if _KEPT.fullmatch(name)]
+        if gone := [file.name for file in files if not file.is_file()]:
             st.warning(plain(f"{gone[0]} is no longer kept. Upload it again."))
             return []
         if files and not held:

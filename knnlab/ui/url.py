@@ -151,9 +151,13 @@ def flag(label: str, key: str, **more: Any) -> bool:
 def words(label: str, key: str, offered: Sequence[str], several: bool = True, **more: Any) -> Any:
     """A menu that takes typed text too. Enter picks an offer only if it starts with what was typed."""
     given = values(key)
-    more |= {"options": list(dict.fromkeys([*offered, *given])), "accept_new_options": True}
+    # In this order, an offer comes before the longer ones that start with it.
+    options = sorted({*offered, *given}, key=lambda word: word.lower().zfill(9 if word.isdecimal() else 0))
+    more |= {"options": options, "accept_new_options": True}
     if several:
-        return linked(st.multiselect, label, key, given, filter_mode="prefix", select_all=False, **more)
+        return linked(
+            st.multiselect, label, key, given, filter_mode="prefix", select_all=False, wrap=True, **more
+        )
     return linked(st.selectbox, label, key, [*given, None][0], filter_mode="prefix", index=None, **more)
 
 

@@ -250,6 +250,13 @@ def test_a_path_with_no_such_home_gets_a_message():
     assert "~Downloads/x.csv" in words(visit("new_run", source="Path", path="~Downloads/x.csv"))
 
 
+def test_a_link_cannot_make_the_page_touch_a_network_path(tmp_path):
+    dashboard.birds().to_csv(tmp_path / "birds.csv", index=False)
+    page = visit("new_run", source="Path", path=f"/{tmp_path}/birds.csv")  # on Linux, two slashes are one
+    assert "90 samples" not in words(page)
+    assert "90 samples" in words(rerun(field(page, "button", "Read it").click()))
+
+
 def test_the_form_has_a_field_for_every_setting(tmp_path):
     dashboard.birds().to_csv(tmp_path / "birds.csv", index=False)
     page = visit("new_run", source="Path", path=tmp_path / "birds.csv")

@@ -81,10 +81,13 @@ def against_k(table: pd.DataFrame) -> Any:
 def coverage(table: pd.DataFrame) -> Any:
     """Of `queries.coverage`, with the run's id and label."""
     chart = base(table).encode(percent(alt.X, "coverage", "share of predictions kept"), color=by_run(table))
+    margin = _MARGIN if "ci_low" in table else {"value": ".2%"}
+    y = percent(alt.Y, "value", "accuracy")
     dots = chart.mark_circle(size=60, opacity=1).encode(
-        y="value:Q", tooltip=tips(threshold=".0%", coverage=".1%", **_MARGIN)
+        y, tooltip=tips(threshold=".0%", coverage=".1%", **margin)
     )
-    return (_band(chart, "accuracy") + dots).properties(height=260)
+    line = _band(chart, "accuracy") if "ci_low" in table else chart.mark_line().encode(y)
+    return (line + dots).properties(height=260)
 
 
 def _band(chart: alt.Chart, title: str) -> Any:

@@ -64,7 +64,9 @@ def _matrix(table: pd.DataFrame, labels: list[str], change: bool) -> Any:
         row=table.true_label.map(short), column=table.predicted_label.map(short), share=shares
     )
     level = max(map(len, names)) < (36 // len(names) if few else 4)
-    axis = alt.Axis(labelAngle=0 if level else -40, labelLimit=0, labelOverlap=False, ticks=False)
+    axis = alt.Axis(
+        labelAngle=0 if level else -40, labelLimit=0, labelOverlap=False, labelFlush=False, ticks=False
+    )
     x = alt.X("column:N", title="predicted", scale=alt.Scale(domain=names), axis=axis)
     chart = base(table).encode(x, style.rows("row", names, "true"))
     layers = _clickable(chart.mark_rect(cursor="pointer"), _PAIR, tips(*_PAIR, n=","))

@@ -96,7 +96,7 @@ def rows(field: str, order: Any, title: str | None = None) -> alt.Y:
 def percent(channel: Any, field: str, title: str) -> Any:
     """An axis that does not start at zero."""
     axis = alt.Axis(format=".2~%", tickCount=5)
-    return channel(f"{field}:Q", title=title, scale=alt.Scale(zero=False, padding=12), axis=axis)
+    return channel(f"{field}:Q", title=title, scale=alt.Scale(zero=False, nice=False, padding=12), axis=axis)
 
 
 def tips(*names: str, **formats: str) -> list[alt.Tooltip]:

@@ -39,6 +39,13 @@ def test_every_page_opens_by_a_cold_link(page):
         assert page.get_by_test_id("stAlertContentError").count() == 0, text
 
 
+def test_a_series_is_drawn_over_its_neighbours_with_the_warping_path(page, runs):
+    visit(page, f"sample?run={runs.series.run_id}")
+    chart = page.get_by_test_id("stVegaLiteChart").first
+    expect(chart.locator(".mark-line.role-mark path")).to_have_count(2)
+    assert chart.locator(".mark-rule.role-mark line").count() >= 40
+
+
 def test_from_the_table_of_runs_to_a_fixed_sample_and_its_shift(page, runs):
     test = knnlab.compare(runs.baseline, runs.sliding)
     visit(page, f"runs?runs={runs.baseline.run_id}&runs={runs.sliding.run_id}")

@@ -50,7 +50,7 @@ def test_the_ticked_run_is_deleted_wherever_it_has_moved(fresh):
         small_run(name)
     visit(fresh, "runs")
     expect(column(fresh, 1)).to_have_text(["charlie", "alpha", "bravo"])
-    click_grid(fresh, -1, x=110)
+    click_grid(fresh, -1, x=90)
     expect(column(fresh, 1)).to_have_text(["alpha", "bravo", "charlie"])
     click_grid(fresh, 0)
     expect(fresh).to_have_url(re.compile("runs=2$"))
