@@ -38,8 +38,6 @@ HOSTILE = [
 ]
 HOSTILE_NAME = " ".join(HOSTILE)
 STREAMLIT = ("streamlit", "run", str(paths.BUNDLE / "app.py"))
-#: A job that keeps others waiting until it is cancelled.
-LONG = {"data": "digits", "features": [f"blur:{sigma / 100}" for sigma in range(1, 900)]}
 
 
 @pytest.fixture
@@ -140,6 +138,12 @@ def until(condition, seconds=180):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.05)
     return value
+
+
+def hold_the_queue():
+    """Start a job that keeps others waiting, and uses no processor, until it is cancelled."""
+    jobs.submit("in the way", {"data": "digits"})
+    psutil.Process(jobs.listed()[-1].pid).suspend()
 
 
 def finished_jobs():

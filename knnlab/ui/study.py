@@ -1,7 +1,6 @@
 """What the studies' pages share: the choice of data, the Run button, and the summary's sections."""
 
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
@@ -25,15 +24,14 @@ def result(study: str) -> Result:
     stored = queries.data_names(runs)
     names = {key: stored[data_id] for key, data_id in keys.items()}
     names = {name: name for name in datasets.BUILTIN} | names | {OWN: "A file or folder…"}
-    if not url.values("data"):
-        url.pin(**_latest(active, list(keys)))
+    default = _default(study, active, next(iter(keys), None))
 
     with place:
         key = url.choice(
             "Data",
             "data",
             list(names),
-            "mnist",
+            default,
             format_func=names.get,
             resets=list(st.query_params),
             refusal=lambda asked: url.missing("the study on", asked, "is deleted"),
@@ -59,11 +57,18 @@ def result(study: str) -> Result:
     return replace(found, data=replace(found.data, name=stored[str(data_id)]))
 
 
-def _latest(active: list[jobs.Job], studied: list[str]) -> dict[str, Any]:
-    """What a link without data opens: the study in progress, else the latest. A first launch may yet fall back."""
+def _default(study: str, active: list[jobs.Job], latest: str | None) -> str:
+    """A link without data opens the study in progress, else the latest."""
+    if chosen := url.value("data"):
+        return chosen
+    # A first launch may yet fall back, or return to its own data, so the URL names neither.
+    if active and active[-1].fallback:
+        return active[-1].options["data"]
     if active:
-        return {} if active[-1].fallback else sources.of_study(active[-1])
-    return {"data": studied[0]} if studied else {}
+        url.pin(**sources.of_study(active[-1]))
+    elif latest and not any(job.warning for job in jobs.listed() if job.study == study):
+        url.pin(data=latest)
+    return latest or "mnist"
 
 
 def sections(result: Result) -> dict[str, Section]:

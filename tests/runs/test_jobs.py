@@ -1,10 +1,14 @@
 import psutil
+import pytest
 
 from knnlab import store
 from knnlab.runs import jobs
-from tests.dashboard import LONG, finished_jobs, until
+from tests.dashboard import finished_jobs, until
+
+LONG = {"data": "digits", "features": [f"blur:{sigma / 100}" for sigma in range(1, 900)]}
 
 
+@pytest.mark.slow
 def test_jobs_run_in_turn_and_a_failure_is_a_message():
     jobs.submit("sweep", {"data": "digits", "train_size": [50, 100]})
     jobs.submit("mistake", {"data": "digits", "train_size": 2, "k": 5})
@@ -19,6 +23,7 @@ def test_jobs_run_in_turn_and_a_failure_is_a_message():
     assert [job.title for job in jobs.listed()] == ["sweep", "last"]
 
 
+@pytest.mark.slow
 def test_cancelling_keeps_finished_runs_and_lets_the_queue_go_on():
     jobs.submit("long", LONG)
     jobs.submit("never", {"data": "digits", "name": "never"})
@@ -41,6 +46,7 @@ def test_a_killed_job_is_shown_as_failed():
     assert "interrupted" in job.error
 
 
+@pytest.mark.slow
 def test_first_launch_falls_back_to_digits_and_happens_once(tmp_path, monkeypatch):
     monkeypatch.setenv("KNNLAB_DATA", str(tmp_path / "data"))
     jobs.first_launch("sliding-window")

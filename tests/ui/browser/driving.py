@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-PATIENCE = 30_000  # milliseconds; enough to compile the kernels on a busy machine
+PATIENCE = 180_000  # milliseconds; enough to compile the kernels on a busy machine
 _ROW = 35  # pixels
 
 expect.set_options(timeout=PATIENCE)

@@ -10,16 +10,15 @@ from playwright.sync_api import expect
 import knnlab
 from knnlab import store, ui
 from knnlab.analysis import report
-from knnlab.runs import jobs
 from tests import commands
-from tests.dashboard import HOSTILE, HOSTILE_NAME, LONG
+from tests.dashboard import HOSTILE, HOSTILE_NAME, hold_the_queue
 from tests.ui.browser.driving import click_cell, press, saved, settled, shows, visit
 
 pytestmark = pytest.mark.slow
 
 
 def test_a_job_waits_its_turn_and_survives_a_reload(fresh):
-    jobs.submit("long", LONG)
+    hold_the_queue()
     visit(fresh, "new_run")
     press(fresh, "Start the run")
     shows(fresh, "Queued · euclidean")
@@ -143,7 +142,7 @@ def test_hostile_text_stays_text_on_pages_and_in_the_report(page, runs, tmp_path
         if link == "new_run":
             page.get_by_role("radio", name="Upload").click()
             page.locator("input[type=file]").first.set_input_files(table)
-            expect(page.get_by_role("button", name="Start the run")).to_be_visible()
+            expect(page.get_by_role("button", name="Find the best")).to_be_visible()
             expect(page.get_by_text("16 samples")).to_be_visible()
         elif link.startswith("runs"):
             page.get_by_role("button", name="Delete").click()

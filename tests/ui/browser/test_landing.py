@@ -62,6 +62,7 @@ def test_a_damaged_file_falls_back_until_it_is_replaced(fresh, scratch):
     put_small_mnist(folder)
     fresh.reload()
     assert "Meanwhile" not in shows(fresh, "On mnist:")
+    expect(fresh).to_have_url(re.compile("data=mnist"))
 
 
 def test_the_study_is_resumed_after_ctrl_c(fresh, scratch):

@@ -14,7 +14,7 @@ from knnlab import datasets, store
 from knnlab.runs import jobs, studies
 from knnlab.runs.settings import Source
 from knnlab.ui import thumbnails
-from tests.dashboard import LONG, finished_jobs
+from tests.dashboard import finished_jobs, hold_the_queue
 from tests.ui.browser.driving import (
     choose,
     click_grid,
@@ -78,7 +78,7 @@ def test_a_study_on_a_folder_stays_that_folders(fresh, tmp_path):
     studies.run("sliding-window", Source("digits"))
     folder = tmp_path / "mine"
     shutil.copytree(image_folder(folder / "train"), folder / "test")
-    jobs.submit("in the way", LONG)
+    hold_the_queue()
     visit(fresh, "")
     choose(fresh, "Data", "A file or folder…")
     enter(fresh, "Path", "digits")
