@@ -94,11 +94,21 @@ def difference(name: str, a: Answers, b: Answers, level: float = stats.LEVEL) ->
 
 
 def against_constant(name: str, answers: Answers, constant: int) -> float:
-    """The p-value for beating one fixed answer; 1 where the run is not ahead of it."""
-    # Blind guesses beat a constant's F1, so under any mean over classes the recalls decide.
-    name = "balanced" if scores.named(name).slopes else name
-    test = difference(name, Answers(answers.true, np.full_like(answers.true, constant)), answers)
-    return test.p_value if test.value > 0 else 1.0
+    """The two-sided p-value for beating one fixed answer; 1 where the run is not ahead of it."""
+    if not scores.named(name).slopes:
+        test = difference(name, Answers(answers.true, np.full_like(answers.true, constant)), answers)
+        return test.p_value if test.value > 0 else 1.0
+    # Blind guesses beat a constant's F1. But they and the constant all have a mean recall of 1 / classes.
+    found, sizes = _by_class(scores.SCORES["balanced"], answers), np.bincount(answers.true)
+    blocks, classes = (
+        dependence.within_groups(answers.right, answers.true, answers.groups),
+        np.count_nonzero(sizes),
+    )
+    # Less half a hit in the smallest class, or one lucky hit in a class of three would be a finding.
+    lead = found.centre - (1 + (blocks[sizes > 0] / sizes[sizes > 0]).max() / 2) / classes
+    return (
+        stats.two_sided(lead / found.std_error, found.df) if lead > 0 and found.value > 1 / classes else 1.0
+    )
 
 
 def _results(b: Answers, a: Answers | None) -> np.ndarray:

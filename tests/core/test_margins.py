@@ -5,6 +5,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import hypergeom
 
 from knnlab.core import dependence, margins, scores
 from knnlab.core.dependence import Answers
@@ -84,3 +85,17 @@ def test_tiny_results_give_sound_figures(rows, name, grouped, folds):
         (-back.value, -back.ci_high, back.p_value)
     )
     assert margins.difference(name, a, a).p_value == 1
+
+
+@pytest.mark.parametrize("rare", [1, 2, 3, 6, 20])
+def test_a_few_rare_samples_beat_the_constant_by_skill_and_seldom_by_luck(rare):
+    true = (np.arange(400) < rare).astype(int)
+
+    def beats(hits, false_alarms):
+        predicted = (np.arange(400) < hits) | (np.arange(400) >= 400 - false_alarms)
+        return margins.against_constant("balanced", Answers(true, predicted.astype(int)), 0) < 0.05
+
+    assert beats(rare, 0) == (rare > 1)
+    for guesses in (20, 40, 80, 200):
+        luck = hypergeom(400, rare, guesses).pmf(range(rare + 1))
+        assert sum(chance for hits, chance in enumerate(luck) if beats(hits, guesses - hits)) < 0.04
