@@ -10,7 +10,6 @@ import numpy as np
 
 from knnlab.core import parallel
 from knnlab.core.jit import kernel
-from knnlab.search import simd
 from knnlab.search.exact import Formula, Samples, crop, kind_of, squared_length
 from knnlab.search.words import copy_floats, quantize
 
@@ -129,7 +128,7 @@ class Coder:
         if not queries:
             return Coded(codes, leads, slacks, strays=0)
         lengths = np.sqrt(lengths)
-        strays = int(np.sum(lengths > 2 * simd.HALF * math.sqrt(d))) if self.units else 0
+        strays = int(np.sum(lengths > 256 * math.sqrt(d))) if self.units else 0
         return Coded(codes, leads, slacks + np.float32(2 * self._float_error) * lengths, strays)
 
     def _rounding(self, squared: np.ndarray) -> np.ndarray:

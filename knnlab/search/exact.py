@@ -1,6 +1,7 @@
 """The exact cost of a pair: in integers for bytes, else in float64, summed in a fixed order."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from knnlab.core import parallel
 from knnlab.core.jit import inner, kernel
 from knnlab.search.lists import Best, offer
 from knnlab.search.measure import Folds, Measure
@@ -51,11 +53,20 @@ class Samples(NamedTuple):
     folds: np.ndarray  #: (n,), or empty
 
     @classmethod
-    def of(cls, x: np.ndarray, formula: Formula, folds: np.ndarray = NO_FOLDS.queries) -> "Samples":
+    def of(
+        cls, x: np.ndarray, formula: Formula, folds: np.ndarray = NO_FOLDS.queries, each: Callable = map
+    ) -> "Samples":
         """One layout and one flag for all inputs, so that each kernel is compiled once for each type."""
         x = np.require(np.asarray(x), requirements=["C", "A"]).view()
         x.flags.writeable = False
-        return cls(x, _squared_norms(x) if formula.kind == PRODUCT else np.empty(0), folds)
+        norms = np.empty(len(x) if formula.kind == PRODUCT else 0)
+        list(
+            each(
+                lambda part: _squared_norms(x[part], norms[part]),
+                parallel.blocks(len(norms), 2**21 // x.shape[1] + 1),
+            )
+        )
+        return cls(x, norms, folds)
 
 
 def refining(formula: Formula, x: np.ndarray) -> float:
@@ -145,12 +156,10 @@ def squared_length(x: np.ndarray) -> float:
     return _reduce(PRODUCT, x, x, len(x), 0)
 
 
-@kernel
-def _squared_norms(x: np.ndarray) -> np.ndarray:
-    norms = np.empty(len(x))
+@kernel(_nrt=False)
+def _squared_norms(x: np.ndarray, norms: np.ndarray) -> None:
     for i in range(len(x)):
         norms[i] = squared_length(x[i])
-    return norms
 
 
 @inner

@@ -12,9 +12,11 @@ from knnlab.search.codes import Coded, Coder
 from knnlab.search.exact import NO_FOLDS, Formula, Samples
 from knnlab.search.lists import Best
 from knnlab.search.measure import Folds, Measure, Neighbors
+from knnlab.search.pools import Job
 
 #: Of codes in a shard. With a tree, the more the better; without, it stays in cache from coding to scanning.
 _TREE_BYTES, _CACHE_BYTES = (2**24, 2**26), 2**21
+_TASK_SHARDS = 64  #: so that progress shows, and Ctrl-C is heard
 _SHARED_FROM = 2**21  #: cycles of work that repay starting threads
 
 Advance = Callable[[float], None]
@@ -71,27 +73,31 @@ class Index:
             coded = coder.encode(asked, each, queries=True) if coder else None
             if self.coder and coded and coded.strays > 8 + m / 50:  # each would be compared with everything
                 return Index(self.x.reshape(-1, *self.shape), self.measure).lists(queries, k, folds, advance)
-            search = partial(self._search_shards, coder, asked, coded, folds.references, k, advance)
-            shards = self._shards(coder)
-            if coder and (len(coder.lead) or len(shards) < threads):
-                return search(each, shards)
-            # Too few queries to share out: each thread takes references, and the lists are merged.
-            best, *others = each(
-                partial(search, map), [shards[at::threads] for at in range(min(threads, len(shards)))]
+            search, shards = (
+                partial(self._search_shards, coder, asked, coded, folds.references, k),
+                self._shards(coder),
             )
-        for other in others:
-            lists.merge(best, other, len(self.formula.shifts))
+            if coder and (len(coder.lead) or len(shards) < threads):
+                return search(shards, each, advance)
+            # Too few queries to share out: each task takes some shards, and the lists are merged.
+            best, count = (
+                Best.empty(m, k),
+                min(threads * (len(shards) // (threads * _TASK_SHARDS) + 1), len(shards)),
+            )
+            for found in each(search, [shards[at::count] for at in range(count)]):
+                lists.merge(best, found, len(self.formula.shifts))
+                advance(m * len(self.x) / count)
         return best
 
     def _search_shards(
         self, coder: Coder | None, asked: Samples, coded: Coded | None, folds: np.ndarray, k: int,
-        advance: Advance, each: Callable, shards: list[slice],
+        shards: list[slice], each: Callable = map, advance: Advance = lambda _: None,
     ) -> Best:  # fmt: skip
         best = Best.empty(len(asked.x), k)
         for shard in shards:
             if coder and coded:
                 refs, built = self.held.get(shard.start) or self._built(coder, shard, each)
-                job = scan.Job(self.formula, refs._replace(folds=folds[shard]), shard.start, asked, best)
+                job = Job(self.formula, refs._replace(folds=folds[shard]), shard.start, asked, best)
                 for done in scan.in_blocks(job, coder.rule, built, coded, each):
                     advance(done * len(refs.x))
             else:
@@ -100,15 +106,13 @@ class Index:
         return best
 
     def _built(self, coder: Coder, shard: slice, each: Callable) -> tuple[Samples, tree.Tree]:
-        refs = Samples.of(self.x[shard], self.formula)
+        refs = Samples.of(self.x[shard], self.formula, each=each)
         return refs, tree.build(refs.x, coder.encode(refs, each, queries=False), each)
 
     def _shard_bytes(self, coder: Coder) -> int:
-        return (
-            int(np.clip(self.x.nbytes * len(self.formula.shifts) // 4, *_TREE_BYTES))
-            if len(coder.lead)
-            else _CACHE_BYTES
-        )
+        if not len(coder.lead):
+            return _CACHE_BYTES
+        return int(np.clip(self.x.nbytes * len(self.formula.shifts) // 4, *_TREE_BYTES))
 
     def _shards(self, coder: Coder | None) -> list[slice]:
         if coder:

@@ -13,6 +13,7 @@ from knnlab.search.codes import Coder
 from knnlab.search.exact import Formula, Samples, refining
 from knnlab.search.fitting import Fitter
 from knnlab.search.lists import Best, sort
+from knnlab.search.pools import Job, Work
 
 _FIT, _TRIAL, _PROBES = 1536, 512, 32  #: samples that axes are fitted on, tried on, and asked about
 _WIDTHS = (32, 64, 128, 256, 512)
@@ -24,7 +25,7 @@ _FILTER_COST = {simd.SQUARE: (1, 1), simd.ABSOLUTE: (1.3, 1.3), simd.PEAK: (2, 1
 def choose(x: np.ndarray, formula: Formula, queries: np.ndarray, m: int, k: int) -> Coder | None:
     """The code for finding k of the references `x` for each of m queries like these; None for brute force."""
     (n, d), rows = x.shape, len(x) * len(formula.shifts)
-    if rows * (m * refining(formula, x) - 60 - 0.8 * d) < 2e6:
+    if rows * (m * refining(formula, x) / 2 - 100 - 1.5 * d) < 1.5e6:  # brute force finds its rows in cache
         return None
     drawn = np.random.default_rng(0).choice(n, min(n, _FIT + _TRIAL), replace=False)
     fitter = Fitter(formula, x, drawn[:_FIT], ordered=m >= _ORDERED_FROM)
@@ -97,7 +98,7 @@ class _Trial:
         self.refs, self.probes = Samples.of(sample, formula), Samples.of(probes, formula)
         rank = k * len(sample) / rows
         best = Best.empty(len(probes), min(max(math.ceil(rank), 8), len(sample)))
-        self._scan(floats, scan.Job(self.formula, self.refs, 0, self.probes, best), self.refs.x)
+        self._scan(floats, Job(self.formula, self.refs, 0, self.probes, best))
         sort(*best)
         # In D dimensions, c times as many references bring the k-th c^(1/D) times as near.
         second, eighth = np.log(best.costs[:, [1, 7]].T + 1e-300)
@@ -106,12 +107,12 @@ class _Trial:
 
     def costs(self, coder: Coder) -> tuple[float, float]:
         """Estimate the whole search's cost of coding and sifting, and that of refining."""
-        # With all in one fold the limits stay at their final values, and with no columns refining is free.
+        # With all in one fold, nothing is refined, and the limits stay at their final values.
         refs, probes = (
             each._replace(folds=np.zeros(len(each.x), np.int32)) for each in (self.refs, self.probes)
         )
         best = Best(self.final[:, None].copy(), np.zeros((len(probes.x), 1), np.int64))
-        counts = self._scan(coder, scan.Job(self.formula, refs, 0, probes, best), refs.x[:, :0])
+        counts = self._scan(coder, Job(self.formula, refs, 0, probes, best))
         d, shares = len(coder.centre), counts / (len(refs.x) * len(probes.x))
         # In a tree, the pairs that pass share about a quarter as many panels.
         entering = 1 - (1 - shares[:-2]) ** 0.25 if len(coder.lead) else shares[:-2]
@@ -123,13 +124,13 @@ class _Trial:
             self.refining + 60
         )
 
-    def _scan(self, coder: Coder, job: scan.Job, columns: np.ndarray) -> np.ndarray:
+    def _scan(self, coder: Coder, job: Job) -> np.ndarray:
         """Returns the scan's counts of pairs."""
         coder, m = replace(coder, formula=self.formula, lead=coder.lead[:0]), len(job.queries.x)
         built = tree.build(job.refs.x, coder.encode(job.refs, map, queries=False), map)
         coded, work = (
             coder.encode(job.queries, map, queries=True),
-            scan.Work.of(coder.rule, m, _TRIAL, columns),
+            Work.of(coder.rule, m, _TRIAL, job.refs.x),
         )
         scan.scan(
             job, coder.rule, built, coded, np.arange(m), np.zeros(m, np.int32), np.array([0, scan.FAR]), work

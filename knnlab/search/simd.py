@@ -30,15 +30,20 @@ _PRODUCTS = {
 }
 INSTRUCTION, LANES = next((_PRODUCTS[name] for name in _PRODUCTS if name in _FEATURES), ("portable", 4))
 
-#: Codes lie in -HALF..HALF - 1. `vpmaddubsw` sums in 16 bits, which hold four products of 7-bit codes.
-HALF = 64 if INSTRUCTION == "vpmaddubsw" else 128
+#: Codes that are multiplied lie in -_HALF.._HALF - 1: `vpmaddubsw` sums in 16 bits, which hold four products of 7 bits.
+_HALF = 64 if INSTRUCTION == "vpmaddubsw" else 128
 #: x86 multiplies unsigned bytes by signed ones, so this is added to one side.
-OFFSET = HALF if INSTRUCTION.startswith("vp") else 0
+OFFSET = _HALF if INSTRUCTION.startswith("vp") else 0
 #: About how many bytes are multiplied in a cycle.
 BYTES_PER_CYCLE = LANES * {"vpdpbusd": 8, "sdot": 8, "vpmaddubsw": 5, "portable": 2}[INSTRUCTION]
 
 I1, I8, I16, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
 F32, F64 = ir.FloatType(), ir.DoubleType()
+
+
+def half_range(kind: int) -> int:
+    """Byte codes for this kind of sum run from minus this, to one less than this."""
+    return _HALF if kind == SQUARE else 128
 
 
 class Vectors:

@@ -1,6 +1,6 @@
 """The filter's innermost loops: a box against 32 queries, and a few queries against 32 references.
 
-All of them sum the same kind of total, a lower bound that `scan.limit_for` turns a distance into.
+All of them sum the same kind of total, a lower bound that `pools.limit_for` turns a distance into.
 """
 
 from collections.abc import Callable

@@ -7,7 +7,19 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from knnlab.search.simd import ABSOLUTE, F32, HALF, I8, I32, I64, LANES, OFFSET, SQUARE, Vectors, written
+from knnlab.search.simd import (
+    ABSOLUTE,
+    F32,
+    I8,
+    I32,
+    I64,
+    LANES,
+    OFFSET,
+    SQUARE,
+    Vectors,
+    half_range,
+    written,
+)
 from knnlab.search.tiles import PANEL
 
 _AT_ONCE = max(LANES, 8)
@@ -28,9 +40,10 @@ def quantize(_: Any, values: Any, width: Any, scale: Any, kind: Any, query: Any,
         # A query's bytes carry the offset, and a reference's own word takes it out of the products.
         rounder = b.select(b.and_(square, query), F32(_ROUNDER + OFFSET), F32(_ROUNDER))
         linear = b.select(square, b.select(query, F32(0), F32(2 * OFFSET)), b.uitofp(absolute, F32))
+        half = b.select(square, F32(half_range(SQUARE)), F32(half_range(ABSOLUTE)))
         scale, rounder, linear, squared, low, high = (
             v.splat(each, _AT_ONCE)
-            for each in (scale, rounder, linear, b.uitofp(square, F32), F32(-HALF), F32(HALF - 1))
+            for each in (scale, rounder, linear, b.uitofp(square, F32), b.fneg(half), b.fsub(half, F32(1)))
         )
         error, own = v.variable(zeros), v.variable(zeros)
 
@@ -52,8 +65,8 @@ def quantize(_: Any, values: Any, width: Any, scale: Any, kind: Any, query: Any,
             left = b.sub(width, at)
             used = b.select(b.icmp_signed("<", left, I64(8)), left, I64(8))
             v.store(v.pick(rounded(v.load_first(values, at, _AT_ONCE, used)), range(8)), codes, at)
-        half = b.ashr(b.fptosi(v.fold(b.fadd, b.load(own)), I32), I32(1))
-        b.store(b.neg(half), b.bitcast(out, I32.as_pointer()))
+        halved = b.ashr(b.fptosi(v.fold(b.fadd, b.load(own)), I32), I32(1))
+        b.store(b.neg(halved), b.bitcast(out, I32.as_pointer()))
         return v.fold(b.fadd, b.load(error))
 
     return types.float32(values, types.int64, types.float32, types.int64, types.boolean, out), written(body)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import knnlab
-from knnlab.search import index, plan, scan, simd
+from knnlab.search import index, plan, pools, scan, simd
 from knnlab.search.fitting import Fitter
 from knnlab.search.measure import Folds, Measure
 from tests import oracle
@@ -140,17 +140,24 @@ def test_sums_at_the_edge_of_saturation(metric):
     x[:40], x[40:80] = 0, 255
     x = np.abs(x - (rng.random(x.shape) < 0.02) * rng.integers(9, size=x.shape)).astype(np.uint8)
     coder = fitter(x, measure, ordered=False).plain()
-    assert (coder.ends, coder.step) == ((256, 512), 128 / simd.HALF)
+    assert (coder.ends, coder.step) == ((256, 512), 128 / simd.half_range(coder.rule.filter))
     found = search_with(coder, x, x[::9], measure, 45)
     oracle.assert_nearest(found, oracle.distances(x, x[::9], metric), exact_ties=metric in WHOLE_ARITHMETIC)
 
 
 @pytest.fixture
 def counts(monkeypatch):
-    """A function that gives how many pairs were sifted, and how many refined."""
-    made, make = [], scan.Work.of
-    monkeypatch.setattr(scan.Work, "of", lambda *args: made.append(make(*args)) or made[-1])
-    return lambda: sum(work.counts[[0, -1]] for work in made if len(work.moved))
+    """A function that gives how many pairs were sifted, and how many refined, outside the plan's trials."""
+    made = []
+
+    class Counted:
+        @staticmethod
+        def of(*args):
+            made.append(pools.Work.of(*args))
+            return made[-1]
+
+    monkeypatch.setattr(scan, "Work", Counted)
+    return lambda: sum(work.counts[[0, -1]] for work in made)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "minkowski:3", "cosine", "sliding"])
