@@ -111,7 +111,7 @@ def scaling(folder):
     with tempfile.TemporaryDirectory() as scratch:
         few, many = Path(scratch, "few.csv"), Path(scratch, "many.csv")
         few.write_bytes(b"".join(lines[:100]))
-        for times in (1, 10, 100):
+        for times in (1, 10):
             many.write_bytes((b"".join(lines) + b"\n") * times)
             seconds, growth = map(float, _python("-c", ENCODE, few, many).split())
             print(f"| {len(lines) * times:,} | {seconds:.2f} | {growth / 1e6:.0f} |", flush=True)
