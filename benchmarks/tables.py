@@ -120,9 +120,10 @@ def scaling(folder):
 
 def _python(*arguments):
     here = Path(__file__).parent
-    paths = {"PYTHONPATH": os.pathsep.join(map(str, (here.parent, here)))}
+    settings = {"PYTHONPATH": os.settingsep.join(map(str, (here.parent, here)))}
+    settings["PYTHONDONTWRITEBYTECODE"] = ""  # as in an installed copy, the source is compiled once
     return subprocess.run(
-        [sys.executable, *arguments], env=os.environ | paths, capture_output=True, text=True, check=True
+        [sys.executable, *arguments], env=os.environ | settings, capture_output=True, text=True, check=True
     ).stdout
 
 

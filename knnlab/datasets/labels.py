@@ -110,7 +110,7 @@ def _one_per_row(labels: np.ndarray, what: str) -> np.ndarray:
 
 
 def _as_array(labels: Any) -> np.ndarray:
-    if np.ma.is_masked(labels):
+    if hasattr(labels, "filled") and np.ma.is_masked(labels):
         return np.array(labels.tolist(), dtype=object)
     array = np.asarray(labels)
     # NumPy would turn a NaN among strings into the text "nan".

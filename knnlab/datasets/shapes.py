@@ -33,7 +33,7 @@ def checked(
 
 def _with_gaps(part: Part, what: str, request: Request) -> np.ndarray:
     """Only the rows of a table or of a masked array may have gaps, which are NaN."""
-    x, masked = part.x, np.ma.is_masked(part.x)
+    x, masked = part.x, hasattr(part.x, "filled") and np.ma.is_masked(part.x)  # numpy.ma is slow to import
     if masked:
         x = x.astype(np.result_type(x, np.float32)).filled(np.nan)  # type: ignore[attr-defined]
     flat = len(request.shape or ()) < 2 and (masked or part.form == "table") and x.ndim == 2
