@@ -25,7 +25,7 @@ from workloads import CELLS, make
 
 import knnlab
 
-GLANCE_SECONDS, SLICE_SECONDS = 0.1, 0.8
+GLANCE_SECONDS, SLICE_SECONDS = 0.1, 0.5
 POWERS = {"manhattan": 1, "chebyshev": np.inf, "minkowski:3": 3}
 #: Each library's own switch.
 AVX2 = {

@@ -119,15 +119,26 @@ def scale():
 def cluster():
     from distributed import LocalCluster
 
+    from knnlab.search.cluster import disconnect
+
     _, large, q = tenfold()
+    local = best_time(partial(knnlab.nearest, large, q, 10))
     os.environ["KNNLAB_THREADS"] = "1"
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as dask:
-        work = partial(knnlab.nearest, large, q, 10, scheduler=dask.scheduler_address)
-        work()
-        sent, seconds = psutil.net_io_counters().bytes_sent, best_time(work, 0)
-        sent = psutil.net_io_counters().bytes_sent - sent
+    workers = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     del os.environ["KNNLAB_THREADS"]
-    print(f"600,000 references on two one-core workers: {seconds:.2f} s, {sent / 1e6:.0f} MB sent")
+    with workers, tempfile.TemporaryDirectory() as folder:
+        search = partial(knnlab.nearest, queries=q, k=10, scheduler=workers.scheduler_address)
+        search(large[:60_000])  # loads the kernels
+        np.save(f"{folder}/x.npy", large)
+        mapped = np.load(f"{folder}/x.npy", mmap_mode="r")
+        for name, x in (("first search", large), ("second", large), ("third", large), ("mapped file", mapped)):
+            sent, seconds = psutil.net_io_counters().bytes_sent, best_time(partial(search, x), 0)
+            sent = psutil.net_io_counters().bytes_sent - sent
+            print(
+                f"600,000 references on two one-core workers, {name}: {seconds:.2f} s, "
+                f"{seconds / local:.2f} times the local {local:.2f} s; {sent / 1e6:.0f} MB sent"
+            )
+        disconnect(workers.scheduler_address)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -93,6 +94,13 @@ def test_a_worker_is_killed_midway(dask, monkeypatch):
     monkeypatch.setattr(lists, "merge", merge_and_kill)
     np.testing.assert_array_equal(knnlab.nearest(x, x[:2000], 5, scheduler=dask.scheduler_address), expected)
     assert killed.is_set()
+
+
+def test_the_manual_keeps_dashboards_on_loopback():
+    manual = (Path(__file__).parents[2] / "docs/cluster.md").read_text()
+    commands = [line for line in manual.splitlines() if line.startswith("dask ")]
+    assert len(commands) == 2
+    assert all("--dashboard-address 127.0.0.1:" in command for command in commands)
 
 
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:9", "nonsense://127.0.0.1:9"])
