@@ -112,9 +112,13 @@ class Tuner:
         return Race(self.experiment.cache, rows, self.plan.settings, max_k, self.share)
 
     def _settings(self, trial: Trial) -> Settings:
-        settings = replace(self.asked, **trial.settings, name=self.name or self._named("best"))
+        settings = replace(self.asked, **trial.settings, name=self._best_name)
         on_cluster = settings.pipeline.metric.entry.search in (Tuned, Shortlisted)
         return settings if on_cluster else replace(settings, scheduler=None)
+
+    @property
+    def _best_name(self) -> str:
+        return self.name or self._named("best")
 
     def _named(self, part: str) -> str:
         return join_name(self.name or self.data.name, part)
@@ -135,7 +139,7 @@ class Tuner:
         return self.experiment.labelled(
             replace(outcome_of(self.data, self.plan, answers, {}), confidence=confidence),
             replace(self.asked, name=self._named("nested")),
-            ["The whole choice was made again in each fold, so these predictions come from no one pipeline."],
+            [f"The whole choice was made again in each fold. To predict, use {self._best_name}."],
             command=command,
         )
 
