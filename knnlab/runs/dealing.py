@@ -4,6 +4,8 @@ import numpy as np
 
 from knnlab.core.jit import kernel
 
+_GIANT = 5  # times the mean size of a group
+
 
 def in_order(sizes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Consecutive groups, cut at the borders nearest to the wanted ones. No part is left empty."""
@@ -30,6 +32,8 @@ def stratified(y: np.ndarray, group: np.ndarray, wanted: np.ndarray, folds: bool
         fitting = sizes[reserved].cumsum() <= wanted[0]
         reserved = reserved if wanted[0] >= wanted[1] else reserved[: max(fitting.sum(), 1)]
         part[reserved] = 0
+        if wanted[0] >= wanted[1]:  # one giant would be most of the hold-out, and leave it no interval
+            part[sizes > max(wanted[1] / 2, _GIANT * sizes.mean())] = 0
         order = order[np.argsort(part[order] < 0, kind="stable")]
     starts = np.searchsorted(owner, np.arange(len(sizes) + 1))
     _fill(order, starts, label, counts / np.bincount(y)[label], sizes, wanted, not folds, part)

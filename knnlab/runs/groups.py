@@ -9,6 +9,7 @@ from knnlab.datasets import Dataset
 
 _FALL = 10  # repeats are copies if shuffling the columns leaves fewer than one in this many
 _MEASURED = 100  # different values in a column, before it can pass for a measurement
+_LARGE_CLASS = 50  # smaller ones are shuffled together, since alone they would keep their copies
 _MANY = 10  # of one row, before it can pass for the blank row
 
 
@@ -21,7 +22,8 @@ def with_copies(data: Dataset) -> Dataset:
     blank = _blank_rows(parts, kind)
     kind[blank] = kind.max() + 1 + np.arange(blank.sum())
     copies = len(kind) - len(np.unique(kind))
-    if not copies or _chance_explains(parts, copies, blank):
+    y = np.concatenate([split.y for split in data.splits.values()])
+    if not copies or _chance_explains(parts, y, copies, blank):
         return data
     if data.train.groups is not None:
         kind = _joined(kind, [split.groups for split in data.splits.values()])
@@ -60,17 +62,19 @@ def _blank_rows(parts: list[np.ndarray], kind: np.ndarray) -> np.ndarray:
     return np.zeros(len(kind), bool)
 
 
-def _chance_explains(parts: list[np.ndarray], copies: int, blank: np.ndarray) -> bool:
-    """Whether rows repeat nearly as often once each column is shuffled on its own.
+def _chance_explains(parts: list[np.ndarray], y: np.ndarray, copies: int, blank: np.ndarray) -> bool:
+    """Whether rows repeat nearly as often once each column is shuffled on its own, within each class.
 
     It does not, however few the columns, if two of them each tell all the different rows apart.
     """
     random, n = np.random.RandomState(0), len(blank)
     kind, still_blank = np.zeros(n, np.int64), np.full(n, blank.any())
-    telling = 0
+    strata, telling = np.where(np.bincount(y)[y] < _LARGE_CLASS, -1, y).astype(np.int64), 0
+    stratum = np.sort(strata)
     for at in random.permutation(parts[0].shape[1]):
         column = _column(parts, at)
-        shuffled = random.permutation(np.sort(column))  # sorted first, so that the rows' order cannot matter
+        in_order = np.sort(strata * n + column) % n  # so that the rows' own order cannot matter
+        shuffled = in_order[np.argsort(stratum + random.random_sample(n))]
         still_blank &= shuffled == column[blank.argmax()]
         kind = np.unique(kind * n + shuffled, return_inverse=True)[1]
         telling += column.max() + 1 >= max(n - copies - blank.sum(), _MEASURED)

@@ -105,6 +105,11 @@ def test_oversampled_noise_is_no_better_than_chance(rng, evenly, d):
     assert knnlab.sql("from neighbors where distance = 0").empty
 
 
+def test_rows_that_repeat_by_chance_within_their_class_are_no_copies(rng):
+    benign, malignant = rng.geometric(0.8, (450, 9)), rng.integers(1, 11, (250, 9))
+    assert knnlab.run(table(np.r_[benign, malignant], np.repeat([2, 4], [450, 250]))).groups is None
+
+
 def test_the_blank_row_is_no_copy(rng):
     x = rng.normal(size=(300, 5)) * (np.arange(300) % 3 > 0)[:, None]
     assert knnlab.run(table(x, np.arange(300) % 2)).groups is None

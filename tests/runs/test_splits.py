@@ -95,6 +95,13 @@ def test_lone_rows_make_a_size_exact_and_any_group_can_be_held_out():
     assert set(groups[np.concatenate(held)]) == set(range(100))
 
 
+def test_a_giant_group_is_not_held_out():
+    groups = np.r_[np.arange(500), np.arange(60), np.zeros(130, int)]
+    assert not any(
+        0 in groups[Pool(groups % 2, seed=seed, groups=groups).hold_out(None)[1]] for seed in range(30)
+    )
+
+
 def test_too_few_groups():
     y = np.repeat([0, 1, 2], 10)
     with pytest.raises(KnnlabError, match=r"No group can be held out.*--group none"):
