@@ -13,6 +13,7 @@ _SWAY = 0.75  #: for each voter of an open vote. The normal approximation gives 
 _BALANCED_SWAY = 1.5  #: more, since one rare voter can turn a vote that looks decided
 _CROWD_FOLDS, _CROWD_ROWS = 0.64, 1.8  #: on average 0.45 and 0.8, but those errors have a long tail
 _PRIOR = 0.25  #: the squared residual of one made-up group, whose samples are all right or all wrong
+_NORMAL_DF = 1000  #: here t is within 0.2% of the normal at 95%, which needs no import of SciPy
 _ROUNDING = 1e-9  #: distances this close are equal
 
 
@@ -146,4 +147,5 @@ def freedom(weights: np.ndarray | None, groups: np.ndarray | None) -> float:
     if groups is None:
         return np.inf
     totals = np.bincount(groups, weights).astype(float)
-    return max(float(totals.sum() ** 2 / (totals**2).sum()) - 1, 0.5)
+    df = max(float(totals.sum() ** 2 / (totals**2).sum()) - 1, 0.5)
+    return df if df < _NORMAL_DF else np.inf

@@ -70,7 +70,7 @@ COMMENT ON COLUMN scores.ci_low IS 'Lower end of the 95% interval, which allows 
 COMMENT ON COLUMN scores.ci_high IS 'Upper end of that interval';
 COMMENT ON COLUMN scores.centre IS 'The value, after the made-up results that its interval adds';
 COMMENT ON COLUMN scores.effective_n IS 'How many independent samples the results are worth';
-COMMENT ON COLUMN scores.df IS 'Student''s degrees of freedom; infinite without groups';
+COMMENT ON COLUMN scores.df IS 'Student''s degrees of freedom; infinite with no groups or very many';
 
 ALTER TABLE predictions ADD COLUMN more_tied INTEGER;
 COMMENT ON COLUMN predictions.more_tied IS 'Training samples beyond the k nearest that shared the vote, being as near as the k-th';
