@@ -159,7 +159,8 @@ def squared_length(x: np.ndarray) -> float:
 @kernel(_nrt=False)
 def _squared_norms(x: np.ndarray, norms: np.ndarray) -> None:
     for i in range(len(x)):
-        norms[i] = squared_length(x[i])
+        norm = squared_length(x[i])
+        norms[i] = norm if norm > 1e-305 else 0.0  # a smaller one has lost its digits
 
 
 @inner

@@ -85,7 +85,8 @@ class Fitter:
     def _points(self, sample: np.ndarray) -> np.ndarray:
         points = sample.astype(np.float64)
         if self.formula.kind == simd.PRODUCT:
-            points /= np.sqrt(np.einsum("ij,ij->i", points, points))[:, None] + 1e-300
+            lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
+            points /= np.where(lengths > 0, lengths, 1)[:, None]
         return points
 
     def _centre(self, centre: np.ndarray) -> np.ndarray:

@@ -100,7 +100,7 @@ def test_the_manual_keeps_dashboards_on_loopback():
     manual = (Path(__file__).parents[2] / "docs/cluster.md").read_text()
     commands = [line for line in manual.splitlines() if line.startswith("dask ")]
     assert len(commands) == 2
-    assert all("--dashboard-address 127.0.0.1:" in command for command in commands)
+    assert all("--host " in command and "--dashboard-address 127.0.0.1:" in command for command in commands)
 
 
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:9", "nonsense://127.0.0.1:9"])

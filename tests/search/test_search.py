@@ -246,6 +246,13 @@ def test_the_longest_samples_overflow_nothing():
     assert indices[0].tolist() == [*range(0, 40, 2), 1]
 
 
+def test_vectors_too_short_to_square_count_as_zero():
+    x = np.random.default_rng(13).normal(size=(9000, 2)) * 1e-200
+    distances, indices = knnlab.nearest(x, x[:400], 2, "cosine")
+    assert (distances == 1).all()
+    assert (indices == [0, 1]).all()
+
+
 def test_high_powers_stay_in_range():
     for size in (1e-20, 1e20):
         distances, indices = knnlab.nearest(
