@@ -37,16 +37,13 @@ def offer_start(chosen: sources.Chosen, options: dict) -> None:
 
 with ui.page("New run"):
     chosen, first = sources.choose(), st.container()
-    classifier, evaluation = form.section("classifier"), form.section("evaluation", "job")
-    if sources.is_own():
-        manual = st.expander("Or choose the settings yourself", bool(form.given([*classifier, *evaluation])))
-        if chosen:
-            with first:
-                offer_tuning(chosen)
-    else:
-        manual = st.container()
+    if chosen and sources.is_own():
+        with first:
+            offer_tuning(chosen)
 
-    with manual:
+    classifier, evaluation = form.section("classifier"), form.section("evaluation", "job")
+    begun = bool(form.given([*classifier, *evaluation]))
+    with st.expander("Or choose the settings yourself", begun) if sources.is_own() else st.container():
         left, right = st.columns(2, gap="large")
         with left:
             st.subheader("Classifier", anchor=False)

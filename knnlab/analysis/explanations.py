@@ -111,8 +111,10 @@ def contributions(case: Case) -> np.ndarray:
     """Each column's share of the distance to a neighbour, as a mean over the nearest that differ from the sample."""
     ids = case.near.neighbor_id.to_numpy()[:_COMPARED]
     model, rows = _holding(case.run, case.fold, ids)
-    shares = sum(model.contributions(case.sample, case.data.train.x[i], row) for i, row in zip(ids, rows))
-    return shares / (np.sum(shares) or 1)
+    shares = np.sum(
+        [model.contributions(case.sample, case.data.train.x[i], row) for i, row in zip(ids, rows)], 0
+    )
+    return shares / (shares.sum() or 1)
 
 
 def axes(image: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ def interval() -> tuple[str, float]:
     asked = url.value("level", "95")
     if not (re.fullmatch(r"\d\d(\.\d+)?", asked) and 50 <= float(asked) <= 99.99):
         raise url.missing("the level", [asked], "is not from 50 to 99.99")
-    bounds = {"min_value": 50.0, "max_value": 99.99, "step": 1.0, "format": "%g"}
+    bounds: dict[str, Any] = {"min_value": 50.0, "max_value": 99.99, "step": 1.0, "format": "%g"}
     return method, url.linked(st.number_input, "Level, %", "level", float(asked), width=130, **bounds) / 100
 
 

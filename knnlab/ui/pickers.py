@@ -17,7 +17,8 @@ def run(
     runs: Mapping[int, Run], label: str = "Run", key: str = "run", *, optional: bool = False, **more: Any
 ) -> Any:
     """A menu of runs, which starts at the first. Unless `resets` is given, a change clears the rest of the URL."""
-    more = {"resets": list(st.query_params), "refusal": lambda ids: url.missing("run", ids, _GONE)} | more
+    more.setdefault("resets", list(st.query_params))
+    more["refusal"] = lambda ids: url.missing("run", ids, _GONE)
     default = None if optional else next(iter(runs))
     chosen = url.choice(label, key, list(runs), default, format_func=_names(runs), placeholder="None", **more)
     if key == "run":

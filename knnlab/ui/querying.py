@@ -1,6 +1,7 @@
 """The result of a user's query, on the SQL page."""
 
 import re
+from typing import Any
 
 import pyarrow as pa
 import streamlit as st
@@ -17,7 +18,7 @@ def result(table: pa.Table, query: str) -> None:
         if pa.types.is_nested(column.type):  # the grid fails on some
             texts = [None if value is None else str(value) for value in column.to_pylist()]
             table = table.set_column(place, table.column_names[place], pa.array(texts, pa.string()))
-    pictures = {}
+    pictures: dict[str, Any] = {}
     for column, title, training in _pictured(query):
         if {"run_id", column} <= set(table.column_names) and any(
             uris := _thumbnails(table, column, training)

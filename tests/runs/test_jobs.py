@@ -38,6 +38,15 @@ def test_cancelling_keeps_finished_runs_and_lets_the_queue_go_on():
     assert "never" not in names
 
 
+@pytest.mark.slow
+def test_cancelled_tuning_keeps_its_trials():
+    jobs.submit("tune", {"data": "digits"}, tune=True)
+    until(lambda: any("lead" in line.lower() for line in jobs.listed()[0].said))
+    jobs.cancel(jobs.listed()[0])
+    assert [job.state for job in finished_jobs()] == ["cancelled"]
+    assert len(store.sql("from trials")) > 0
+
+
 def test_a_killed_job_is_shown_as_failed():
     jobs.submit("long", LONG)
     psutil.Process(jobs.listed()[0].pid).kill()

@@ -28,7 +28,8 @@ def colours(run_ids: Iterable[int]) -> dict[int, str]:
 
 def shortened(labels: Iterable[str], most: int = 22) -> dict[str, str]:
     """Labels for an axis. A long one keeps its start, and the part where it differs from the one most like it."""
-    ordered, short = sorted(set(labels)), {}
+    ordered = sorted(set(labels))
+    short: dict[str, str] = {}
     for place, label in enumerate(ordered):
         beside = ordered[max(place - 1, 0) : place] + ordered[place + 1 : place + 2]
         shared = max((len(commonprefix([label, other])) for other in beside), default=0)  # noqa: RUF071
@@ -48,7 +49,8 @@ def base(table: pd.DataFrame) -> alt.Chart:
 def by_run(table: pd.DataFrame, legend: Any = None) -> alt.Color:
     """A run has the same colour everywhere."""
     runs = table.drop_duplicates("run_id")
-    scale = alt.Scale(domain=runs.run.tolist(), range=list(map(colours(runs.run_id).get, runs.run_id)))
+    own = colours(runs.run_id)
+    scale = alt.Scale(domain=runs.run.tolist(), range=[own[run_id] for run_id in runs.run_id])
     return alt.Color("run:N", scale=scale, legend=legend)
 
 

@@ -74,6 +74,20 @@ def test_the_form_and_its_upload_survive_back_a_reload_and_another_source(fresh,
     expect(fresh.get_by_role("button", name="Copy to clipboard")).to_be_visible()
 
 
+def test_find_the_best_takes_one_click_and_leads_on(fresh, tmp_path):
+    dashboard.birds().to_csv(tmp_path / "birds.csv", index=False)
+    visit(fresh, f"new_run?source=Path&path={tmp_path / 'birds.csv'}&drop=island")
+    press(fresh, "Find the best")
+    assert "--drop island" in shows(fresh, "Leaderboard")
+    fresh.get_by_test_id("stMain").get_by_role("link", name="Try it").click()
+    press(fresh, "Fill in an example")
+    shows(fresh, "The run says adelie")
+    for text in ("Type or upload", "Leaderboard", "Or choose the settings yourself"):
+        fresh.go_back()
+        shows(fresh, text)
+    assert len(finished_jobs()) == 1
+
+
 def test_try_it_lists_opens_and_downloads_every_prediction(page, runs, tmp_path):
     photos = sorted((paths.home() / "photos").glob("*/photo_?.png"))
     with zipfile.ZipFile(tmp_path / "new.zip", "w") as archive:
