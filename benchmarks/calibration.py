@@ -143,11 +143,12 @@ def main(times: float) -> pd.DataFrame:
     print(table(rows, ["design", "groups", "data"], ["score"]))
     print(table(rows, ["design", "groups"], ["k", "n"]))
     print("On average:", ", ".join(f"{name} {value:.1f}%" for name, value in rows[MEASURES].mean().items()))
-    for fields in (["data", "score"], ["k"], ["n"], ["data", "score", "k"]):
+    for fields in (["data", "score"], ["k"], ["n"], ["data", "score", "k"], ["data", "score", "k", "n"]):
         cells = rows.groupby(["design", "groups", *fields])[MEASURES].mean()
         print(
             f"Of {len(cells)} cells by design, groups, {', '.join(fields)}: coverage from {cells.covered.min():.1f}%, "
-            f"false findings to {cells.false.max():.1f}%, beats the constant to {cells['beats constant'].max():.1f}%"
+            f"false findings to {cells.false.max():.1f}%, beats the constant to {cells['beats constant'].max():.1f}%; "
+            f"{(cells.covered < 90).sum()} cover under 90%, {(cells.false > 8).sum()} find over 8%"
         )
     return rows
 
