@@ -10,7 +10,7 @@ from knnlab.search.codes import Rule
 from knnlab.search.exact import Formula, Samples, pair_cost, prefetch
 from knnlab.search.lists import Best, offer, select
 from knnlab.search.simd import POWER, PRODUCT, SQUARE
-from knnlab.search.tiles import PANEL
+from knnlab.search.tiles import PANEL, ROWS
 from knnlab.search.tree import ROW_BITS, aligned
 
 _AHEAD = 2  #: pairs between fetching a row and refining it
@@ -59,7 +59,7 @@ class Work(NamedTuple):
             alive=np.empty(size + PANEL, np.int32),
             totals=aligned((size + PANEL, PANEL), np.float32),
             passed=np.empty((size + 1) * PANEL, np.int32),
-            zeros=np.zeros(PANEL, np.float32),
+            zeros=np.zeros((ROWS, PANEL), np.float32),
             pools=np.empty((size, capacity + 1), np.int64),
             pooled=np.zeros(size, np.int64),
             moved=np.empty(x.shape[1], x.dtype),

@@ -110,6 +110,15 @@ class Vectors:
     def smaller(self, x: ir.Value, y: ir.Value) -> ir.Value:
         return self.b.select(self.b.fcmp_ordered("<", x, y), x, y)
 
+    def any_within(self, vector: ir.Value, limit: ir.Value) -> ir.Value:
+        """Whether any lane is at most `limit`."""
+        while (count := vector.type.count) > LANES:
+            vector = self.smaller(
+                self.pick(vector, range(count // 2)), self.pick(vector, range(count // 2, count))
+            )
+        lanes = self.b.fcmp_ordered("<=", vector, self.splat(limit, count))
+        return self.call(f"llvm.vector.reduce.or.v{count}i1", I1, lanes)
+
     def fold(self, join: Callable, vector: ir.Value) -> ir.Value:
         """Join all lanes, by halves."""
         half = vector.type.count

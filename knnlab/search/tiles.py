@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from knnlab.search.simd import ABSOLUTE, F32, I1, I8, I32, I64, LANES, PEAK, POWER, SQUARE, Vectors, written
+from knnlab.search.simd import ABSOLUTE, F32, I8, I32, I64, LANES, PEAK, POWER, SQUARE, Vectors, written
 
 PANEL = 32  #: references that are coded side by side, and a leaf of the tree
 ROWS = 6 if LANES == 16 else 2  #: queries in a tile: about as many as the registers hold
@@ -117,12 +117,10 @@ def enlist(_: Any, alive: Any, count: Any, first: Any, mask: Any) -> Any:
     return types.int64(alive, types.int64, types.int32, types.int64), written(body)
 
 
-def _float_sums(
-    v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries: list, before: list
-) -> list:
+def _float_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries: list, before: Any) -> list:
     """The totals after one stage of float codes, each a word."""
     b, power = v.b, v.b.fptrunc(rule.power, F32)
-    totals = [v.variable(v.load(row, I64(0), PANEL)) for row in before]
+    totals = [v.variable(v.load(before, I64(row * PANEL), PANEL)) for row in range(len(queries))]
     with cgutils.for_range(b, words) as word:
         x = v.view(v.load(panel, b.mul(word.index, I64(PANEL)), PANEL), F32)
         for query, total in zip(queries, totals):
@@ -131,7 +129,7 @@ def _float_sums(
     return [b.load(total) for total in totals]
 
 
-def _byte_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries: list, before: list) -> list:
+def _byte_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries: list, before: Any) -> list:
     """The totals after one stage of byte codes: a word of the sample's own, then four bytes to a word.
 
     (x - q)² = x² + q² - 2xq and |x - q| = x + q - 2 min(x, q). The own words hold minus half of the
@@ -179,7 +177,9 @@ def _byte_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries
         (x, qs), (next_x, next_qs) = word_at(at), word_at(b.add(at, I64(1)))
         for total, q, next_q in zip(totals, qs, next_qs):
             b.store(add(b.load(total), [(x, q), (next_x, next_q)]), total)
-    return [finish(b.load(total), v.load(row, I64(0), PANEL)) for total, row in zip(totals, before)]
+    return [
+        finish(b.load(total), v.load(before, I64(row * PANEL), PANEL)) for row, total in enumerate(totals)
+    ]
 
 
 @intrinsic
@@ -212,14 +212,16 @@ def sift(
                 queries = [
                     b.gep(query_codes, [b.add(b.mul(member, rule.words), start)]) for member in members
                 ]
-                before = [b.gep(earlier, [b.mul(slot, stride)]) for slot in slots]
+                before = b.gep(earlier, [b.mul(first, stride)])
                 totals = sums(v, kind, rule, words, panel, queries, before)
-                for slot, member, total in zip(slots, members, totals):
-                    lanes = b.fcmp_ordered("<=", total, v.splat(v.item(work.limits, member), PANEL))
-                    stays = v.call(f"llvm.vector.reduce.or.v{PANEL}i1", I1, lanes)
+                # Read again, which frees the registers while the sums run; and before any place is overwritten.
+                members = [b.load_atomic(b.gep(work.alive, [slot]), "monotonic", 4) for slot in slots]
+                limits = [v.item(work.limits, b.zext(member, I64)) for member in members]
+                for slot, member, total, limit in zip(slots, members, totals, limits):
+                    stays = v.any_within(total, limit)
                     at = b.load(kept)
                     v.store(total, work.totals, b.mul(at, I64(PANEL)))
-                    b.store(b.trunc(member, I32), b.gep(work.alive, [at]))
+                    b.store(member, b.gep(work.alive, [at]))
                     b.store(b.add(at, b.zext(b.and_(stays, b.icmp_signed("<", slot, count)), I64)), kept)
             return b.load(kept)
 
