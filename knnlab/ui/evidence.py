@@ -50,14 +50,20 @@ def voters(case: Case) -> None:
             st.altair_chart(charts.series(case.sample, values, title))
     st.subheader("The vote", anchor=False)
     st.altair_chart(
-        charts.class_bars(explanations.vote(case), "share", "share of the vote", case.winner, ".0%")
+        charts.class_bars(
+            explanations.vote(case), "share", "share of the vote", case.winner, ".0%", data.classes
+        )
     )
 
 
 def _images(case: Case, shown: pd.DataFrame) -> None:
     train, tiles = case.data.train, []
     for i, label, distance in zip(shown.neighbor_id, shown.neighbor_label, shown.distance):
-        lines = f"label {label}", f"at {distance:.4g}", f"#{i}" if train.names is None else train.names[i]
+        lines = (
+            f"label {label}",
+            f"at {distance:.4g}",
+            f"#{i}" if train.names is None else str(train.names[i]).removeprefix(f"{label}/"),
+        )
         tiles.append(Tile(uri(train.x[i]), lines, flagged=label != case.winner))
     thumbnails.show(tiles, side=84)
     st.caption("Nearest first, with their distances. A dashed frame marks a vote for another label.")

@@ -5,6 +5,7 @@ Only a user's action adds an entry to the browser's history. Streamlit's `bind="
 """
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from urllib.parse import urlencode
@@ -103,14 +104,18 @@ def missing(noun: str, asked: Sequence[str], why: str = "is not one of the choic
 
 def linked(widget: Callable, label: str, key: str, shown: Any, resets: Resets = (), **options: Any) -> Any:
     """Draw a widget with this value. A change goes to the URL, from where the next rerun reads it."""
-    state = f"url_{key}"
+    # A widget that the URL has moved is made anew. Its old value, sent late, would pass for the user's choice.
+    versions = st.session_state.setdefault("url versions", Counter())
+    if st.session_state.get(f"url_{key}_{versions[key]}", shown) != shown:
+        versions[key] += 1
+    state = f"url_{key}_{versions[key]}"
 
     def changed() -> None:
         new = st.session_state[state]
         put(**dict.fromkeys(resets(new) if callable(resets) else resets) | {key: new})
 
     # Setting a field again would wipe what is being typed in it. A menu's labels may have changed, though.
-    if "format_func" in options or state not in st.session_state or st.session_state[state] != shown:
+    if "format_func" in options or state not in st.session_state:
         st.session_state[state] = shown
     return widget(label, key=state, on_change=changed, **options)
 

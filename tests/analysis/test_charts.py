@@ -1,10 +1,17 @@
 """What the charts show of many runs, many classes and long names."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
-from knnlab.analysis import charts
+import knnlab
+from knnlab import store
+from knnlab.analysis import charts, estimates
 from knnlab.analysis.charts import style
+from tests import dashboard
+
+runs = dashboard.runs
 
 
 def shown(chart):
@@ -35,6 +42,17 @@ def test_a_long_label_keeps_the_part_that_differs(form):
     for word in ("cat", "dog"):
         assert word in short[form.format(word)]
     assert max(map(len, short.values())) <= 22
+
+
+def test_a_run_has_one_colour_in_the_intervals_and_the_differences(runs):
+    first = runs.baseline
+    [twin] = store.find(first.run_id + len(style.PALETTE))  # it would have the same colour by itself
+    scores = estimates.at([first, twin])
+    forest = charts.forest([replace(knnlab.compare(first, runs.sliding), b=twin.run_id)], scores).to_dict()
+    assert (
+        forest["layer"][1]["encoding"]["color"]
+        == charts.intervals(scores).to_dict()["layer"][0]["encoding"]["color"]
+    )
 
 
 def test_many_classes_give_the_most_confused_pairs():

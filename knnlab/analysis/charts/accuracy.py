@@ -51,14 +51,14 @@ def forest(tests: Sequence[Comparison], scores: pd.DataFrame) -> Any:
     zero = chart.mark_rule(color=style.GREY, strokeDash=[4, 3]).encode(x="zero:Q")
     chart = chart.encode(
         y=style.rows("run", table.run),
-        color=by_run(table),
+        color=by_run(scores),  # with the reference, so that each run has the colour of its interval
         tooltip=tips("run", "finding", difference="+.2f", ci_low=".2f", ci_high=".2f", holm_p=".2~g"),
     )
     x = alt.X("ci_low:Q", title="difference from the reference, in points", scale=alt.Scale(padding=12))
     bars = chart.mark_rule(strokeWidth=3).encode(x.axis(tickCount=5), x2="ci_high:Q")
     dots = chart.mark_circle(size=150, opacity=1, strokeWidth=2).encode(
         x="difference:Q",
-        stroke=alt.Stroke("run:N", scale=by_run(table)["scale"], legend=None),
+        stroke=alt.Stroke("run:N", scale=by_run(scores)["scale"], legend=None),
         fillOpacity=alt.when("datum.shown").then(alt.value(1)).otherwise(alt.value(0)),
     )
     return (zero + bars + dots).properties(height=alt.Step(32 if len(table) < 6 else 22))
@@ -108,10 +108,10 @@ def sweep(points: pd.DataFrame, scores: pd.DataFrame, errors: bool = False) -> A
     chart = base(table).encode(alt.X("at:Q", title=setting, scale=scale, axis=alt.Axis(tickCount=6)))
     dashes = alt.StrokeDash("series:N", legend=style.legend(1) if table.series.nunique() > 1 else None)
     line = chart.mark_line(color=style.GREY).encode(percent(alt.Y, "value", title), strokeDash=dashes)
-    bars = chart.mark_rule(strokeWidth=2).encode(y="ci_low:Q", y2="ci_high:Q", color=by_run(table))
+    bars = chart.mark_rule(strokeWidth=2).encode(y="ci_low:Q", y2="ci_high:Q", color=by_run(scores))
     dots = chart.mark_circle(size=90, opacity=1).encode(
         y="value:Q",
-        color=by_run(table),
+        color=by_run(scores),
         tooltip=tips("run", **_MARGIN),
     )
     layers = line + bars + dots

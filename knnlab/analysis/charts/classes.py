@@ -127,11 +127,13 @@ def class_changes(table: pd.DataFrame) -> Any:
     return chart.mark_bar().properties(height=alt.Step(24))
 
 
-def class_bars(table: pd.DataFrame, field: str, title: str, marked: str, form: str = "~g") -> Any:
-    """One number for each `label`, in the table's order. The marked label stands out."""
+def class_bars(
+    table: pd.DataFrame, field: str, title: str, marked: str, form: str = "~g", among: Sequence[str] = ()
+) -> Any:
+    """One number for each `label`, in the table's order. The marked label stands out. `among` are all the classes."""
     table = table.head(MOST_SHOWN).assign(
         fill=lambda rows: (rows.label == marked).map({True: BLUE, False: GREY}),
-        row=lambda rows: rows.label.map(style.shortened(rows.label, 30)),
+        row=lambda rows: rows.label.map(style.shortened([*rows.label, *among], 30)),
     )
     chart = base(table).encode(
         alt.X(f"{field}:Q", title=title, axis=alt.Axis(format=form, tickCount=5)),
