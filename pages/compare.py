@@ -18,7 +18,8 @@ with ui.page("Compare"):
 
     verdict, figures = st.container(), st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        score, (method, level) = comparing.score(reference), comparing.interval()
+        score = comparing.score(reference)
+        method, level = comparing.interval(score)
         st.space("stretch")
         comparing.reports(runs, k=k, same_samples=same_samples, score=score, interval=method, level=level)
     tests = against_first(paired, k=k, same_samples=same_samples, score=score, level=level)
@@ -54,7 +55,7 @@ with ui.page("Compare"):
     st.header("All the runs", anchor=False)
     text.table(report.table(scores, tests, level))
     if len(runs) > 2 and reference.evaluation == "test":
-        st.caption(plain(phrases.OPTIMISTIC))
+        st.caption(text.worded(phrases.OPTIMISTIC))
     text.inexact(*runs)
     differing = differences.differing([replace(run, k=k_for(run, k)) for run in runs])
     if len(differing.columns) > 1:

@@ -57,10 +57,12 @@ def score(reference: Run) -> str:
     )
 
 
-def interval() -> tuple[str, float]:
+def interval(score: str) -> tuple[str, float]:
     """The method and the level."""
     names = stats.INTERVALS
-    method = url.choice("Interval", "interval", list(names), "wilson", format_func=names.get, width=170)
+    method = "wilson"
+    if not SCORES[score].slopes:  # the other scores have one kind of interval
+        method = url.choice("Interval", "interval", list(names), method, format_func=names.get, width=170)
     asked = url.value("level", "95")
     if not (re.fullmatch(r"\d\d(\.\d+)?", asked) and 50 <= float(asked) <= 99.99):
         raise url.missing("the level", [asked], "is not from 50 to 99.99")

@@ -79,4 +79,4 @@ def show(section: Section) -> None:
     if section.rows:
         text.table(section.rows)
     if section.text:
-        st.caption(text.plain(section.text))
+        st.caption(text.worded(section.text))

@@ -1,5 +1,6 @@
 """Breuel's lecture notebook: 1-NN on 1,000 training images, with each feature step and metric."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 from knnlab.analysis import phrases
@@ -79,13 +80,14 @@ def plan(get: Get, data: Dataset, base: Settings) -> dict[str, Run]:
         "few": {"test_size": few},
         "train": {"test_on_train": True},
     }
-    return {
-        row.name: get(
-            replace(base, name=row.name, features=row.features, metric=row.metric, **tests[row.tested_on])
+    runs = {}
+    for row in itertools.chain(*TABLES.values()):
+        is_whole = row.tested_on == "few" and few in (None, len(whole.sample_ids))
+        name = replace(row, tested_on="all").name if is_whole else row.name
+        runs[row.name] = get(
+            replace(base, name=name, features=row.features, metric=row.metric, **tests[row.tested_on])
         )
-        for rows in TABLES.values()
-        for row in rows
-    }
+    return runs
 
 
 def summary(result: Result) -> list[Section]:
