@@ -148,5 +148,5 @@ def _search_shard(
             return None
         source = Index(x, measure)
     best = source.lists(queries, k, folds, advance=lambda _: None)
-    best.rows[best.rows != lists.NOBODY] += first * len(measure.shifts)
+    best.rows[best.costs < np.inf] += first * len(measure.shifts)
     return best

@@ -26,6 +26,7 @@ class Rule(NamedTuple):
     filter: int  #: the kind of total
     power: float
     floats: bool
+    products: bool
     leading: int  #: coordinates in a box
     words: int  #: in a code
     starts: np.ndarray  #: (stages + 1,) each stage's first word
@@ -58,6 +59,8 @@ class Coder:
     units: tuple[float, ...] | None
     lead: np.ndarray  #: the few coordinates of a point that the tree orders by
     axes: np.ndarray | None = None  #: (d, coordinates) float32; None keeps the columns
+    #: Whether floats are multiplied, for squares. That is quicker, but blurs distances far from the centre.
+    products: bool = False
 
     @cached_property
     def norm(self) -> float:
@@ -66,13 +69,14 @@ class Coder:
     @cached_property
     def rule(self) -> Rule:
         widths = np.diff((0, *self.ends))
-        words = widths if self.units is None else 1 + -(-widths // 8) * 2
+        words = 1 + (widths if self.units is None else -(-widths // 8) * 2)
         # What float32 loses in a reference's point grows with its length: at most the query's plus the distance.
         lost = self._float_error * len(self.centre) ** max(1 / 2 - 1 / self.norm, 0)
         return Rule(
             filter=kind_of(self.norm),
             power=float(self.norm),
             floats=self.units is None,
+            products=self.products,
             leading=len(self.lead),
             words=int(words.sum()),
             starts=np.cumsum([0, *words]),
@@ -209,10 +213,14 @@ def _code(coding: _Coding, point: np.ndarray, code: np.ndarray, leads: np.ndarra
     for at in range(len(lead)):
         leads[at] = point[lead[at]]
     error = np.float32(0)
-    if rule.floats:
-        copy_floats(point, starts[-1], code)
-    for stage in range(len(scales)):
-        values, out = point[starts[stage] :], code[4 * rule.starts[stage] :]
-        width = starts[stage + 1] - starts[stage]
-        error += quantize(values, width, scales[stage], rule.filter, queries, out) / scales[stage] ** 2
+    for stage in range(len(rule.weights)):
+        values, out = point[starts[stage] : starts[stage + 1]], code[4 * rule.starts[stage] :]
+        if rule.floats:
+            # A float32 sum of w products and the own words is off by at most (w + 3) 2^-24 (x² + q²).
+            own = squared_length(values) * ((len(values) + 8) * 2.0**-24 - 0.5) if rule.products else 0.0
+            copy_floats(values, len(values), own, out)
+        else:
+            error += (
+                quantize(values, len(values), scales[stage], rule.filter, queries, out) / scales[stage] ** 2
+            )
     return error

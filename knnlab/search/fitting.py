@@ -11,7 +11,7 @@ from knnlab.search.exact import Formula, kind_of
 
 _FEW, _FEW_VALUES = 256, 2**15  #: samples that give a centre and a range, as far as they are short
 _LEADING, _ALL_LEADING = 8, 12  #: coordinates in a box; and up to how many columns all are in it
-_FLOAT_STAGE = 64
+_FLOAT_STAGE = 128
 _PROJECTED_ENDS = (32, 64, 128, 192, 256, 384, 512)
 
 
@@ -36,10 +36,16 @@ class Fitter:
         self.whole = x.dtype == np.uint8 and formula.kind != simd.PRODUCT and np.ptp(few) > 127
         self.widest = np.argsort(-np.abs(gaps).sum(axis=0), kind="stable")[: self.leading]
 
-    def floats(self) -> Coder:
+    def floats(self, products: bool = False) -> Coder:
         """The columns as float32. No data defeats them, and they cost about as much as a matrix product."""
         return Coder(
-            self.formula, self._centre(self.median), self.step, self._ends(_FLOAT_STAGE), None, self.widest
+            self.formula,
+            self._centre(self.median),
+            self.step,
+            self._ends(_FLOAT_STAGE),
+            None,
+            self.widest,
+            products=products,
         )
 
     def plain(self) -> Coder:

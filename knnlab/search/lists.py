@@ -11,7 +11,10 @@ _ONE = np.uint64(1)  # unsigned indices spare Numba's test for negative ones
 
 
 class Best(NamedTuple):
-    """Rows compare by (cost, row). A row is index * copies + shift."""
+    """Rows compare by (cost, row). A row is index * copies + shift.
+
+    Empty places come first, and cost infinity. While there are any, the first row is NOBODY less the number filled.
+    """
 
     costs: np.ndarray  #: (m, k) distances, squared for the Euclidean one
     rows: np.ndarray  #: (m, k)
@@ -43,14 +46,20 @@ def offer(costs: np.ndarray, rows: np.ndarray, cost: float, row: int, copies: in
     """Put a row in one query's list, which keeps one copy of each image. False if the list's worst is better."""
     if cost > costs[0] or (cost == costs[0] and row >= rows[0]):
         return False
-    at = 0
+    at = -1
     if copies > 1:
         first = row - row % copies
         for place in range(len(rows)):
             if first <= rows[place] < first + copies:
                 at = place
-    if cost < costs[at] or (cost == costs[at] and row < rows[at]):
-        _sink(costs, rows, np.uint64(at), np.uint64(len(costs)), cost, row)
+    if at < 0:
+        at = 0
+        if costs[0] == np.inf:  # a heap is quickest filled from its end
+            at = len(rows) - 1 - (NOBODY - rows[0])
+            rows[0] -= 1
+    elif cost > costs[at] or (cost == costs[at] and row > rows[at]):
+        return True
+    _sink(costs, rows, np.uint64(at), np.uint64(len(costs)), cost, row)
     return True
 
 
@@ -59,7 +68,10 @@ def merge(best: Best, other: Best, copies: int) -> None:
     """Add to `best` the rows that were found among other references."""
     for query in range(len(other.costs)):
         for at in range(other.costs.shape[1]):
-            offer(best.costs[query], best.rows[query], other.costs[query, at], other.rows[query, at], copies)
+            if other.costs[query, at] < np.inf:
+                offer(
+                    best.costs[query], best.rows[query], other.costs[query, at], other.rows[query, at], copies
+                )
 
 
 @kernel(_nrt=False)

@@ -41,10 +41,16 @@ def choose(x: np.ndarray, formula: Formula, queries: np.ndarray, m: int, k: int)
         return plain
 
     trial = _Trial(x[drawn[-_TRIAL:]], floats, queries, rows, m, k)
-    fixed, refined = trial.costs(plain)
-    costs = {plain: fixed + refined}
-    if refined > fixed:
-        costs[floats] = sum(trial.costs(floats))
+    costs: dict[Coder, float] = {}
+    for coder in [plain, fitter.floats(products=True), floats] if fitter.norm == 2 else [plain, floats]:
+        fixed, refined = trial.costs(coder)
+        costs[coder] = fixed + refined
+        if refined < fixed / 2:  # the next ones are tighter, but slower
+            break
+    if (
+        costs[plain] > 4 * min(costs.values()) and d > 128
+    ):  # what defeats the columns' bytes defeats the axes' too
+        widths = []
     affordable = [
         width for width in widths if width <= 128 and _repays(d, width, rows + m, min(costs.values()))
     ]
@@ -75,6 +81,8 @@ def _sifting(coder: Coder) -> np.ndarray:
     """The cost of each stage for one pair."""
     widths, (in_bytes, in_floats) = np.diff((0, *coder.ends)), _FILTER_COST[coder.rule.filter]
     per_value = in_floats / (2 * simd.LANES) if coder.units is None else in_bytes / simd.BYTES_PER_CYCLE
+    if coder.products:
+        per_value *= 0.7
     return 2.5 / simd.LANES + widths * per_value
 
 
@@ -106,7 +114,7 @@ class _Trial:
         self.final = best.costs[:, -1] * min(rank / best.costs.shape[1], 1) ** (0.8 * growth)
 
     def costs(self, coder: Coder) -> tuple[float, float]:
-        """Estimate the whole search's cost of coding and sifting, and that of refining."""
+        """Estimate the whole search's cost of coding and sifting, and that of refining more than the neighbours."""
         # With all in one fold, nothing is refined, and the limits stay at their final values.
         refs, probes = (
             each._replace(folds=np.zeros(len(each.x), np.int32)) for each in (self.refs, self.probes)
@@ -119,7 +127,7 @@ class _Trial:
         coding = (self.rows + self.m) * (0.4 * d + 1.5 * coder.rule.words)
         if coder.axes is not None:
             coding += _projecting(d, coder.axes.shape[1], self.rows + self.m)
-        refined = min(1.5 * shares[-1] * self.rows + 2 * self.k, self.rows)
+        refined = min(1.5 * max(shares[-1] * self.rows - self.k, 0), self.rows)
         return coding + self.m * self.rows * entering @ _sifting(coder), self.m * refined * (
             self.refining + 60
         )

@@ -12,10 +12,24 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from knnlab.search.simd import ABSOLUTE, F32, I8, I32, I64, LANES, PEAK, POWER, SQUARE, Vectors, written
+from knnlab.search.simd import (
+    ABSOLUTE,
+    F32,
+    I8,
+    I32,
+    I64,
+    LANES,
+    PEAK,
+    POWER,
+    PRODUCT,
+    SQUARE,
+    Vectors,
+    written,
+)
 
 PANEL = 32  #: references that are coded side by side, and a leaf of the tree
 ROWS = 6 if LANES == 16 else 2  #: queries in a tile: about as many as the registers hold
+_KINDS = SQUARE, ABSOLUTE, PEAK, POWER
 _FLOATS = ir.VectorType(F32, PANEL)
 
 
@@ -37,10 +51,10 @@ def _add_gaps(v: Vectors, kind: int, power: ir.Value, total: ir.Value, gaps: ir.
     return v.larger(total, gaps) if kind == PEAK else b.fadd(total, gaps)
 
 
-def _by_kind(v: Vectors, kind: ir.Value, body: Callable[[int], ir.Value]) -> ir.Value:
+def _by_kind(v: Vectors, kind: ir.Value, body: Callable[[int], ir.Value], kinds: tuple = _KINDS) -> ir.Value:
     """Write `body` once for each kind of total, and run the one that `kind` names."""
     result = v.variable(I64(0))
-    for known in (SQUARE, ABSOLUTE, PEAK, POWER):
+    for known in kinds:
         with v.b.if_then(v.b.icmp_signed("==", kind, I64(known))):
             v.b.store(body(known), result)
     return v.b.load(result)
@@ -117,16 +131,40 @@ def enlist(_: Any, alive: Any, count: Any, first: Any, mask: Any) -> Any:
     return types.int64(alive, types.int64, types.int32, types.int64), written(body)
 
 
+def _words(v: Vectors, panel: ir.Value, queries: list, at: ir.Value) -> tuple[ir.Value, list]:
+    """One word of a panel's references, and of each query in every lane."""
+    x = v.load(panel, v.b.mul(at, I64(PANEL)), PANEL)
+    return x, [v.splat(v.item(query, at), PANEL) for query in queries]
+
+
 def _float_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries: list, before: Any) -> list:
-    """The totals after one stage of float codes, each a word."""
+    """The totals after one stage of float codes: a word of the sample's own, then a value to a word.
+
+    PRODUCT takes squares as x² + q² - 2xq, in half the operations. The own words hold minus half of the
+    first two terms, less what the sum can lose to rounding.
+    """
     b, power = v.b, v.b.fptrunc(rule.power, F32)
-    totals = [v.variable(v.load(before, I64(row * PANEL), PANEL)) for row in range(len(queries))]
-    with cgutils.for_range(b, words) as word:
-        x = v.view(v.load(panel, b.mul(word.index, I64(PANEL)), PANEL), F32)
-        for query, total in zip(queries, totals):
-            q = v.splat(b.bitcast(v.item(query, word.index), F32), PANEL)
-            b.store(_add_gaps(v, kind, power, b.load(total), b.fsub(x, q)), total)
-    return [b.load(total) for total in totals]
+
+    def word_at(at: ir.Value) -> tuple[ir.Value, list]:
+        x, qs = _words(v, panel, queries, at)
+        return v.view(x, F32), [v.view(q, F32) for q in qs]
+
+    def earlier(row: int) -> ir.Value:
+        return v.load(before, I64(row * PANEL), PANEL)
+
+    own, theirs = word_at(I64(0))
+    totals = [v.variable(b.fadd(own, q) if kind == PRODUCT else earlier(row)) for row, q in enumerate(theirs)]
+    with cgutils.for_range(b, words, start=I64(1)) as word:
+        x, qs = word_at(word.index)
+        for q, total in zip(qs, totals):
+            if kind == PRODUCT:
+                b.store(v.lanewise("fmuladd", x, q, b.load(total)), total)
+            else:
+                b.store(_add_gaps(v, kind, power, b.load(total), b.fsub(x, q)), total)
+    if kind != PRODUCT:
+        return [b.load(total) for total in totals]
+    weight = v.splat(rule.weight, PANEL)
+    return [v.lanewise("fmuladd", b.load(total), weight, earlier(row)) for row, total in enumerate(totals)]
 
 
 def _byte_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries: list, before: Any) -> list:
@@ -136,10 +174,7 @@ def _byte_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries
     first two terms, rounded up, so their sum with the products is at least minus half the distance.
     """
     b, power, ones = v.b, v.b.fptrunc(rule.power, F32), v.splat(I32(0x01010101), PANEL)
-
-    def word_at(at: ir.Value) -> tuple[ir.Value, list]:
-        x = v.load(panel, b.mul(at, I64(PANEL)), PANEL)
-        return x, [v.splat(v.item(query, at), PANEL) for query in queries]
+    word_at = partial(_words, v, panel, queries)
 
     def bytewise(name: str, x: ir.Value, q: ir.Value) -> ir.Value:
         return v.view(v.lanewise(name, v.view(x, I8), v.view(q, I8)), I32)
@@ -226,10 +261,12 @@ def sift(
             return b.load(kept)
 
         result = v.variable(I64(0))
-        with b.if_else(rule.floats) as cases:
-            for case, sums in zip(cases, (_float_sums, _byte_sums)):
-                with case:
-                    b.store(_by_kind(v, rule.filter, partial(tiles, sums)), result)
+        with b.if_else(rule.floats) as (floats, in_bytes):
+            with floats:
+                kind = b.select(rule.products, I64(PRODUCT), rule.filter)
+                b.store(_by_kind(v, kind, partial(tiles, _float_sums), (*_KINDS, PRODUCT)), result)
+            with in_bytes:
+                b.store(_by_kind(v, rule.filter, partial(tiles, _byte_sums)), result)
         return b.load(result)
 
     return types.int64(rule, types.int64, codes, types.int64, query_codes, work, types.int64), written(body)

@@ -73,13 +73,14 @@ def quantize(_: Any, values: Any, width: Any, scale: Any, kind: Any, query: Any,
 
 
 @intrinsic
-def copy_floats(_: Any, values: Any, width: Any, out: Any) -> Any:
-    """Copy values[:width] to an array of bytes."""
+def copy_floats(_: Any, values: Any, width: Any, own: Any, out: Any) -> Any:
+    """Write a stage of floats to an array of bytes: its own word, then values[:width]."""
 
-    def body(v: Vectors, values: Any, width: Any, out: Any) -> None:
-        cgutils.raw_memcpy(v.b, out, values, width, 4)
+    def body(v: Vectors, values: Any, width: Any, own: Any, out: Any) -> None:
+        v.b.store(own, v.b.bitcast(out, F32.as_pointer()))
+        cgutils.raw_memcpy(v.b, v.b.gep(out, [I64(4)]), values, width, 4)
 
-    return types.void(values, types.int64, out), written(body)
+    return types.void(values, types.int64, types.float32, out), written(body)
 
 
 @intrinsic

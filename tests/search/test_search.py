@@ -78,7 +78,7 @@ def awkward(rng, x, n, flavour):
     flavour=st.sampled_from(FLAVOURS),
     k=st.sampled_from([1, 3, 10, 60, 700]),
     threads=st.sampled_from([1, 2, 5]),
-    code=st.sampled_from(["planned", "floats", "plain", "projected"]),
+    code=st.sampled_from(["planned", "floats", "products", "plain", "projected"]),
     ordered=st.booleans(),
 )
 def test_nearest_equals_brute_force(
@@ -104,7 +104,7 @@ def test_nearest_equals_brute_force(
         fitted = Fitter(formula, x, np.arange(min(n, 200)), ordered)
         if code == "projected" and fitted.norm < np.inf:
             return fitted.projected(min(x.shape[1], 48))
-        return fitted.floats() if code == "floats" else fitted.plain()
+        return fitted.plain() if code == "plain" else fitted.floats(code == "products" and fitted.norm == 2)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KNNLAB_THREADS", str(threads))
@@ -126,7 +126,12 @@ def test_every_code_is_a_lower_bound(metric, dtype):
     x = correlated(rng, 1540, (10, 10), dtype)
     x, queries, matrix = x[40:], x[:40], oracle.distances(x[40:], x[:40], metric)
     fitted = fitter(x, measure, ordered=True)
-    for coder in [fitted.floats(), fitted.plain(), *([fitted.projected(48)] if fitted.norm < np.inf else [])]:
+    for coder in [
+        fitted.floats(fitted.norm == 2),
+        fitted.floats(),
+        fitted.plain(),
+        *([fitted.projected(48)] if fitted.norm < np.inf else []),
+    ]:
         for coarser in (1e-3, 1, 100):
             found = search_with(replace(coder, step=coder.step * coarser), x, queries, measure, 5)
             oracle.assert_nearest(found, matrix)
