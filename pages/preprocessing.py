@@ -42,7 +42,7 @@ with ui.page("Which preprocessing helps?"):
             if result.published:
                 published = {run.run_id: row.published / run.n for run, row in runs.items() if row.published}
                 points["published"] = points.run_id.map(published)
-            left.altair_chart(charts.sweep(points, scores, errors=True))
+            ui.quick_chart(left, charts.sweep(points, scores[scores.run_id.isin(points.run_id)], errors=True))
             cross = " A cross is the published figure." if result.published else ""
             left.caption(f"Error, with 95% intervals.{cross}")
             with right:
@@ -60,7 +60,7 @@ with ui.page("Which preprocessing helps?"):
         f"{errors.max() / size:.1%}. Their standard deviation is {errors.std() / size:.4f}, and the binomial "
         f"formula √(p(1 − p)/n) predicts {stats.std_error(rate * size, size):.4f}."
     )
-    st.altair_chart(charts.subset_spread(errors, size, rate))
+    ui.quick_chart(st, charts.subset_spread(errors, size, rate))
     st.caption(
         "The bars count subsets of the stored predictions, and the line is the binomial prediction. "
         "Subsets of one test set spread a little less than new test sets would."

@@ -23,7 +23,8 @@ with ui.page("One sample"):
     runs = [run, other] if other else [run]
     with columns[3]:
         k = pickers.shared_k(runs)
-    right = queries.predictions(run, k).set_index("sample_id").correct
+    rows = queries.predictions(run, k)
+    right = rows.set_index("sample_id").correct
     with columns[2]:
         sample_id = pickers.sample(right.index, default=right.idxmin())
     with st.container(horizontal=True):
@@ -37,7 +38,9 @@ with ui.page("One sample"):
     for column, each in zip(st.columns(2, gap="large") if other else [st.container(width=760)], runs):
         with column:
             st.header(plain(queries.label(each)), anchor=False)
-            found = queries.predictions(each, k, "sample_id = ?", sample_id)
+            found = rows[rows.sample_id == sample_id]
+            if each != run:
+                found = queries.predictions(each, k, "sample_id = ?", sample_id)
             if found.empty:
                 st.info("This run did not evaluate that sample.")
                 continue

@@ -27,7 +27,7 @@ with ui.page("Does forgiving a one-pixel shift help?"):
     text.verdict(test, result.data.name)
     text.remarks(baseline)
     left, right = st.columns([3, 2], gap="large")
-    left.altair_chart(charts.intervals(estimates.at([baseline, sliding])))
+    ui.quick_chart(left, charts.intervals(estimates.at([baseline, sliding])))
     right.markdown(
         "  \n".join(f"{plain(run.name)}: **{phrases.accuracy(run)}**" for run in (baseline, sliding))
     )
@@ -64,9 +64,9 @@ with ui.page("Does forgiving a one-pixel shift help?"):
         f"are split into folds, and each fold is classified by the others. {plain(sections['Runs'].text)}"
     )
     left, right = st.columns(2, gap="large")
-    left.altair_chart(charts.folds(queries.fold_places(folds)))
+    ui.quick_chart(left, charts.folds(queries.fold_places(folds)))
     by_k = estimates.by_k([folds])
-    right.altair_chart(charts.against_k(by_k))
+    ui.quick_chart(right, charts.against_k(by_k))
     by_fold = pd.concat([estimates.folds(folds).astype({"fold": str}), by_k.assign(fold="all")])
     grid = by_fold.pivot_table("value", "fold", "k", sort=False).add_prefix("k = ")
     grid["95% margin"] = (by_fold.ci_high - by_fold.ci_low).groupby(by_fold.fold).max() / 2
@@ -91,7 +91,7 @@ with ui.page("Does forgiving a one-pixel shift help?"):
             thumbnails.show(crops, side=72)
     with right:
         st.markdown("Test accuracy at each k, with 95% intervals. The chosen k stands out.")
-        st.altair_chart(charts.against_k(estimates.by_k([baseline, sliding])))
+        ui.quick_chart(st, charts.against_k(estimates.by_k([baseline, sliding])))
 
     st.header("5. Where the errors are", anchor=False)
     pairs.confusions([baseline, sliding])

@@ -67,7 +67,7 @@ def new_case(run: Run, x: np.ndarray, result: Classified, row: int) -> Case:
 def vote(case: Case) -> pd.DataFrame:
     """Each label's share of the vote, largest first."""
     pipeline, y = Pipeline.of(case.run), case.data.train.y
-    sizes = np.bincount(y[queries.trained_on(case.run)])
+    sizes = np.bincount(y[queries.trained_on(case.run)] if pipeline.balance else y)
     if case.more_tied or pipeline.weights.entry.sloped:  # the vote reached past the stored neighbours
         poll = replace(_model(case.run, case.fold)[0].poll(case.sample[None], len(case.near)), sizes=sizes)
     else:
@@ -82,8 +82,9 @@ def vote(case: Case) -> pd.DataFrame:
 def class_distances(run: Run, sample_id: int) -> tuple[pd.DataFrame, int]:
     """A sample's mean distance to each class, over n of its training samples; and how many all have."""
     data, pipeline = store.dataset(run), Pipeline.of(run)
-    fold = queries.predictions(run, None, "sample_id = ?", sample_id).fold[0]
-    fold = None if pd.isna(fold) else int(fold)
+    fold = None
+    if run.evaluation not in ("test", "train"):
+        fold = int(queries.predictions(run, None, "sample_id = ?", sample_id).fold[0])
     chosen = ids = queries.trained_on(run, fold)
     budget = _PREPARED if pipeline.steps or pipeline.metric.entry.explain else _RAW
     if len(ids) > (budget := budget if pipeline.exact else _RERANKED):

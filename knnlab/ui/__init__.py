@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from altair.utils import schemapi
 
 from knnlab import store
 from knnlab.core import paths
@@ -37,6 +38,9 @@ MENU = {
 PAGES = {name: title for section in MENU.values() for name, title in section.items()}
 _LANDING = "sliding_window"
 _DOWNLOAD_SECONDS = 120
+
+# Altair would check each part of a chart as it is made, and again with the whole.
+schemapi.disable_debug_mode()
 
 
 def navigation() -> Any:
@@ -89,6 +93,11 @@ def link(name: str, label: str, /, **parameters: Any) -> None:
 
 def go(name: str, /, **parameters: Any) -> None:
     url.visit(name, parameters)
+
+
+def quick_chart(place: Any, chart: Any) -> None:
+    """For a page of many charts, where checking each against Vega-Lite's schema takes longer than the queries."""
+    place.vega_lite_chart(chart.to_dict(validate=False) | {"config": {}})
 
 
 def download(label: str, make: Callable[[], str | bytes], file_name: str) -> None:

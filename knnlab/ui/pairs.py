@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
+from knnlab import ui
 from knnlab.analysis import charts, queries
 from knnlab.store import Run
 from knnlab.ui import samples, url
@@ -42,4 +43,4 @@ def confusions(runs: Sequence[Run], k: int | None = None, change: bool = False) 
         figures.append(("The change: blue is fewer errors", difference))
     for column, (title, chart) in zip(st.columns(len(figures)), figures):
         column.markdown(plain(title))
-        column.altair_chart(chart)
+        ui.quick_chart(column, chart)
