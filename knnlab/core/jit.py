@@ -6,12 +6,13 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.runtime import rtsys
 
 from knnlab.core import progress
 
@@ -22,13 +23,23 @@ def kernel(function: Callable | None = None, **options: Any) -> Any:
     """`numba.njit` without the GIL, cached on disk. Use as @kernel or @kernel(fastmath=True)."""
     if function is None:
         return lambda function: kernel(function, **options)
-    compiled = numba.njit(**{"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options})(function)
+    compiled = numba.njit(**{"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options})(
+        function
+    )
     with suppress(RuntimeError):  # no cache folder is writable
         compiled.enable_caching()
         # Numba stamps the cache with the kernel's own file, and would miss a change in one that it imports.
         # It reads the version first, so it then unpickles no stale signature, whose types may be gone.
         compiled._cache._cache_file._version += _source_stamp(function.__module__)
+        compiled._cache.load_overload = partial(_load, compiled._cache)
     return compiled
+
+
+def _load(stored: Any, signature: Any, context: Any) -> Any:
+    """Numba's own first imports all that it can compile, and SciPy's BLAS: a third of a short command's time."""
+    rtsys.initialize(context)
+    with stored._guard_against_spurious_io_errors():
+        return stored._load_overload(signature, context)
 
 
 #: For kernels that only kernels call, and that allocate nothing. Counting references to their arrays

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,14 +35,20 @@ def described() -> Iterator[dict[str, Any]]:
 
 def take_in(patience: float | None, own: str | None = None) -> None:
     """Store the runs that are due. Raises Busy, or what kept out the run whose uid is `own`."""
-    for run in filter(_is_due, waiting()):
-        try:
-            _attempt(run, patience)
-        except Exception as error:
-            stops_all = isinstance(error, KnnlabError) and not isinstance(error, faults.Shortage)
-            if stops_all or (own and run.name.endswith(own)):
-                raise
-            progress.say(f"A finished run is still waiting, in {run}. {faults.first_line(error)}")
+    with ExitStack() as turn:
+        db = None
+        for run in filter(_is_due, waiting()):
+            try:
+                db = db or turn.enter_context(connection.connect(write=True, patience=patience))
+                with faults.explained():
+                    _attempt(db, run)
+            except Exception as error:
+                turn.close()  # a failed write makes its connection useless
+                db = None
+                stops_all = isinstance(error, KnnlabError) and not isinstance(error, faults.Shortage)
+                if stops_all or (own and run.name.endswith(own)):
+                    raise
+                progress.say(f"A finished run is still waiting, in {run}. {faults.first_line(error)}")
 
 
 def retry_soon() -> None:
@@ -67,19 +73,17 @@ def _is_due(run: Path) -> bool:
     return abs(since) > _FIRST_PAUSE * 2 ** (len(marks) - _FREE_ATTEMPTS)
 
 
-def _attempt(run: Path, patience: float | None) -> None:
-    """Each run has a connection of its own, since a failed write makes one useless."""
-    with connection.connect(write=True, patience=patience) as db:
-        if not run.exists():
-            return
-        (run / f"tried-{time.time_ns()}").touch()
-        from knnlab.store import spool
+def _attempt(db: connection.Connection, run: Path) -> None:
+    if not run.exists():
+        return
+    (run / f"tried-{time.time_ns()}").touch()
+    from knnlab.store import spool
 
-        space.reserve()
-        try:
-            spool.ingest(db, run)
-        except spool.Unreadable as error:
-            aside = run.rename(run.with_name(run.name.replace("-", "_")))
-            progress.say(f"A run that was waiting for the store is damaged ({error}). It is now in {aside}.")
-        else:
-            folders.remove(run)
+    space.reserve()
+    try:
+        spool.ingest(db, run)
+    except spool.Unreadable as error:
+        aside = run.rename(run.with_name(run.name.replace("-", "_")))
+        progress.say(f"A run that was waiting for the store is damaged ({error}). It is now in {aside}.")
+    else:
+        folders.remove(run)
