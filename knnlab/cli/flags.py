@@ -40,11 +40,11 @@ class WithSettings(click.Command):
                 formatter.write_dl([(entry.usage(name), entry.summary) for name, entry in table.items()])
 
     def _flag(self, setting: "Setting") -> click.Option:
-        from knnlab.core.values import Flag, Texts
+        from knnlab.core.values import Flag, Words
 
         if isinstance(setting.takes, Flag):
             return click.Option([setting.flag], is_flag=True, help=setting.help)
-        swept, listed = setting.swept and self.sweeps, isinstance(setting.takes, Texts)
+        swept, listed = setting.swept and self.sweeps, isinstance(setting.takes, Words)
         words = [setting.help, "Repeat to sweep." if swept else "May be repeated." if listed else ""]
         if (default := setting.unset or setting.default) not in (None, ()):
             words.append(f" [default: {default}]")

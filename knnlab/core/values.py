@@ -13,7 +13,7 @@ def is_list(value: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Text:
+class Word:
     """Checked by whatever uses it. In Python it may also be an object, such as an array or a function."""
 
     metavar: str
@@ -23,7 +23,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Texts:
+class Words:
     """Any number of texts."""
 
     metavar: str

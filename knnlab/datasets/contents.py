@@ -16,7 +16,7 @@ Levels = Mapping[int, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
-class Training:
+class Template:
     """What later samples must match."""
 
     columns: tuple[str, ...] | None
@@ -40,7 +40,7 @@ class Request:
     group: str | None = None
     shape: tuple[int, ...] | None = None  #: --image-shape, or the training samples' shape
     photos: bool = False  #: with `shape`: pictures are cut to it, not stretched
-    like: Training | None = None  #: None while the training samples themselves are read
+    like: Template | None = None  #: None while the training samples themselves are read
     prepare: Callable[["Image"], np.ndarray] | None = None  #: makes a sample of a picture
     notes: list[str] = field(default_factory=list)
 

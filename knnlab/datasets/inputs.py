@@ -10,7 +10,7 @@ import numpy as np
 
 from knnlab.core import arrays
 from knnlab.datasets import columns, drawing, formats, pictures, shapes
-from knnlab.datasets.contents import Part, Request, Training
+from knnlab.datasets.contents import Part, Request, Template
 from knnlab.datasets.dataset import Dataset
 from knnlab.datasets.refusals import listing, reading
 
@@ -32,7 +32,7 @@ class Inputs:
 def load_inputs(source: Any, like: Dataset, *, label: str | None = None) -> Inputs:
     """Read samples to classify: whatever `load` takes, image files, a Pillow image or an array."""
     shape = like.train.x.shape[1:]
-    training = Training(like.columns, like.levels, like.form, like.label_column, like.id_column)
+    training = Template(like.columns, like.levels, like.form, like.label_column, like.id_column)
     request = Request(labelled=False, label=label, shape=shape, like=training)
     name = formats.name_of(source)
     if len(shape) > 1:

@@ -10,7 +10,7 @@ from knnlab.core import arrays, limits
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets import cells, columns, formats, labels, roles, shapes
 from knnlab.datasets.cells import Text
-from knnlab.datasets.contents import Part, Request, Table, Training
+from knnlab.datasets.contents import Part, Request, Table, Template
 from knnlab.datasets.dataset import Dataset, Split
 from knnlab.datasets.refusals import unlabelled
 
@@ -109,8 +109,8 @@ def _refuse_column_choices(name: str, request: Request, label_used: bool) -> Non
         raise KnnlabError(f"{name} is not a table, so it has no column for {flag} to name. Leave {flag} out.")
 
 
-def _training(part: Part) -> Training:
-    return Training(
+def _training(part: Part) -> Template:
+    return Template(
         columns=part.columns,
         levels=part.levels,
         form=part.form or "vectors",

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets import columns, label_column, roles, tables
-from knnlab.datasets.contents import Part, Request, Table, Training
+from knnlab.datasets.contents import Part, Request, Table, Template
 from knnlab.datasets.refusals import listing
 
 
-def matched(table: Table, like: Training, what: str, request: Request, *, explicit: bool = False) -> Part:
+def matched(table: Table, like: Template, what: str, request: Request, *, explicit: bool = False) -> Part:
     """An `explicit` table is an X: it holds no label, and no id unless it is too wide."""
     table = _as_training_numbered(table, like)
     found = columns.by_name(table, what)
@@ -56,7 +56,7 @@ def matched(table: Table, like: Training, what: str, request: Request, *, explic
     )
 
 
-def _label_given(table: Table, like: Training, what: str, request: Request) -> str | None:
+def _label_given(table: Table, like: Template, what: str, request: Request) -> str | None:
     """--label holds for a test table too, unless that has the training label by name."""
     if request.label is None:
         return None
@@ -70,7 +70,7 @@ def _label_given(table: Table, like: Training, what: str, request: Request) -> s
     )
 
 
-def _as_training_numbered(table: Table, like: Training) -> Table:
+def _as_training_numbered(table: Table, like: Template) -> Table:
     """Without a header or a label, the columns after the label's place have moved up by one."""
     wanted, label = like.columns or (), like.label_column or ""
     if not (wanted and all(map(str.isdecimal, (*wanted, label))) and roles.are_positions(table.names)):
@@ -85,7 +85,7 @@ def _as_training_numbered(table: Table, like: Training) -> Table:
     )
 
 
-def _by_name(table: Table, like: Training) -> list[str] | None:
+def _by_name(table: Table, like: Template) -> list[str] | None:
     """This table's name for each training column, if it has them all."""
     if not like.columns:
         return None
@@ -98,7 +98,7 @@ def _by_name(table: Table, like: Training) -> list[str] | None:
     return None if None in names else [name for name in names if name is not None]
 
 
-def _by_order(rest: roles.Columns, like: Training, what: str) -> list[str]:
+def _by_order(rest: roles.Columns, like: Template, what: str) -> list[str]:
     names, wanted = columns.in_order(rest), like.columns or ()
     if not names:
         raise KnnlabError(f"{what} has no feature columns. Check its separator and --label.")
@@ -112,7 +112,7 @@ def _by_order(rest: roles.Columns, like: Training, what: str) -> list[str]:
     return names
 
 
-def _ids(rest: roles.Columns, like: Training) -> list[str]:
+def _ids(rest: roles.Columns, like: Template) -> list[str]:
     taken = {
         roles.key(name)
         for name in (*(like.columns or ()), like.label_column or "label")
@@ -125,7 +125,7 @@ def _ids(rest: roles.Columns, like: Training) -> list[str]:
 
 
 def _label(
-    table: Table, rest: roles.Columns, like: Training, spare: int | None, what: str, request: Request
+    table: Table, rest: roles.Columns, like: Template, spare: int | None, what: str, request: Request
 ) -> str | None:
     """`spare` is the number of columns beyond the features, where those go by order."""
     named = next(filter(label_column.is_label_name, rest), None)

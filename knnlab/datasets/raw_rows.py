@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from knnlab.datasets import columns, matching, shapes, tables
-from knnlab.datasets.contents import Levels, Request, Training
+from knnlab.datasets.contents import Levels, Request, Template
 from knnlab.datasets.formats import in_memory
 from knnlab.datasets.refusals import reading
 
@@ -29,7 +29,7 @@ def feature_columns(rows: Any, like: Features | None = None) -> Features:
         request = Request(labelled=False)
         part = shapes.checked(tables.explicit(table, "X", request), "X", request)
         return Features(part.x.reshape(len(part.x), -1), part.columns, part.levels)
-    training = Training(like.names, like.levels)
+    training = Template(like.names, like.levels)
     request = Request(labelled=False, shape=like.x.shape[1:], like=training)
     part = shapes.checked(matching.matched(table, training, "X", request, explicit=True), "X", request)
     return Features(columns.recoded(part, like.levels), like.names, like.levels)

@@ -153,5 +153,5 @@ class Pipeline:
             raise KnnlabError(
                 f"The weights {self.weights} must be finite, one for each distance, and not all zero for a sample."
             )
-        rule = vote.Rule(weights, self.weights.entry.sloped, worth, lowest=self.ties == "lowest")
+        rule = vote.Rules(weights, self.weights.entry.sloped, worth, lowest=self.ties == "lowest")
         return vote.count(poll, rule, true, shares)

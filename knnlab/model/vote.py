@@ -8,7 +8,7 @@ from knnlab.core.jit import kernel
 from knnlab.model.poll import Poll
 
 
-class Rule(NamedTuple):
+class Rules(NamedTuple):
     weights: np.ndarray  #: (m, max_k)
     sloped: bool  #: see `Weighting`
     worth: np.ndarray  #: what a vote for each class is multiplied by
@@ -26,7 +26,7 @@ class Votes(NamedTuple):
     shares: np.ndarray  #: (m, classes) at max_k, if asked for
 
 
-def count(poll: Poll, rule: Rule, true: np.ndarray | None = None, shares: bool = False) -> Votes:
+def count(poll: Poll, rule: Rules, true: np.ndarray | None = None, shares: bool = False) -> Votes:
     (m, max_k), classes = poll.labels.shape, len(rule.worth)
     votes = Votes(
         winner=np.empty((max_k, m), np.int32),
@@ -58,7 +58,7 @@ class _Voters(NamedTuple):
 
 
 @kernel
-def _count(voters: _Voters, rule: Rule, true: np.ndarray, votes: Votes) -> None:
+def _count(voters: _Voters, rule: Rules, true: np.ndarray, votes: Votes) -> None:
     """The neighbours come in levels of equal distance. Where k ends inside one, it shares what is left."""
     distances, labels, beyond, tolerance, cut, cut_starts = voters
     winner, confidence, tied, more_tied, brier, shares = votes

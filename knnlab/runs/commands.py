@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from knnlab.core.values import Texts, is_list
+from knnlab.core.values import Words, is_list
 from knnlab.datasets import located
 from knnlab.datasets.formats import is_builtin
 from knnlab.runs.settings import SETTINGS, Settings, Source
@@ -19,7 +19,7 @@ def command(source: Source, *sweep: Settings, verb: str = "run", **more: float) 
         values = [getattr(source, name)] if name in vars(source) else _swept(sweep, name)
         if name == "image_shape" and is_list(values[0]):
             values = [",".join(map(str, values[0]))]
-        if isinstance(setting.takes, Texts):
+        if isinstance(setting.takes, Words):
             given[name] = list(values[0])
         elif len(values) > 1 or not _is_plain(values[0]) or values[0] != setting.default:
             given[name] = ["all" if value is None else value for value in values]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from knnlab.core import limits, scores
 from knnlab.core.errors import KnnlabError, reword
-from knnlab.core.values import Choice, Flag, Size, Text, Texts, Whole, is_list
+from knnlab.core.values import Choice, Flag, Size, Whole, Word, Words, is_list
 from knnlab.model.pipeline import EQUIDISTANT, TIES, Pipeline
 from knnlab.store import check_name
 
@@ -27,7 +27,7 @@ AUTO_MAX_K = 50
 class Setting:
     label: str  #: on a form
     help: str
-    takes: Choice | Flag | Size | Text | Texts | Whole  #: checks a value, and spells it one way
+    takes: Choice | Flag | Size | Word | Words | Whole  #: checks a value, and spells it one way
     default: Any = None
     unset: str = ""  #: what a default of None stands for
     section: str = "data"  #: or classifier, evaluation or job
@@ -68,16 +68,16 @@ class Source:
     """The data, and how to read it."""
 
     data: Any
-    test: Any = _of_data("Test data", "The test samples.", Text("DATA"), unset="DATA's own, else a hold-out")
-    label: str | None = _of_data("Label column", "A table's label column.", Text("COLUMN"), unset="guessed")
-    image_shape: Any = _of_data("Image shape", "Take each row for an image of this shape.", Text("H,W[,C]"))
-    drop: tuple[str, ...] = _of_data("Leave out", "Leave this column out.", Texts("COLUMN"), ())
-    keep: tuple[str, ...] = _of_data("Keep", "Keep a column that would be left out.", Texts("COLUMN"), ())
-    category: tuple[str, ...] = _of_data("Categories", "Read this column as a category.", Texts("COLUMN"), ())
+    test: Any = _of_data("Test data", "The test samples.", Word("DATA"), unset="DATA's own, else a hold-out")
+    label: str | None = _of_data("Label column", "A table's label column.", Word("COLUMN"), unset="guessed")
+    image_shape: Any = _of_data("Image shape", "Take each row for an image of this shape.", Word("H,W[,C]"))
+    drop: tuple[str, ...] = _of_data("Leave out", "Leave this column out.", Words("COLUMN"), ())
+    keep: tuple[str, ...] = _of_data("Keep", "Keep a column that would be left out.", Words("COLUMN"), ())
+    category: tuple[str, ...] = _of_data("Categories", "Read this column as a category.", Words("COLUMN"), ())
     group: Any = _of_data(
         "Group column",
         "Rows that share this column's value stay on one side of every split. With none, copies part too.",
-        Text("COLUMN|none"),
+        Word("COLUMN|none"),
         unset="guessed",
     )
 
@@ -102,12 +102,12 @@ class Settings:
     features: str | None = _of_classifier(
         "Feature steps",
         "Feature steps joined by commas.",
-        Text("STEPS"),
+        Word("STEPS"),
         unset="standardize where a table needs it",
         swept=True,
     )
     metric: str | Callable = _of_classifier(
-        "Metric", "The distance.", Text("METRIC"), "euclidean", swept=True
+        "Metric", "The distance.", Word("METRIC"), "euclidean", swept=True
     )
     k: Any = _of_classifier(
         "k", "The headline k; auto cross-validates it.", Whole(1, limits.MAX_K, word="auto"), 3
@@ -119,7 +119,7 @@ class Settings:
         unset=str(DEFAULT_MAX_K),
     )
     weights: str | Callable = _of_classifier(
-        "Weights", "How votes are weighted.", Text("WEIGHTS"), "uniform", swept=True
+        "Weights", "How votes are weighted.", Word("WEIGHTS"), "uniform", swept=True
     )
     ties: str = _of_classifier("Ties", "Who wins a drawn vote.", Choice(TIES), "nearest")
     equidistant: str | None = _of_classifier(
@@ -173,13 +173,13 @@ class Settings:
     name: str | None = _declare(
         "Name",
         "The run's name, or the start of each name in a sweep.",
-        Text("NAME"),
+        Word("NAME"),
         unset="from the settings",
         section="job",
         tuned=True,
     )
     scheduler: str | None = _declare(
-        "Dask scheduler", "Search on this Dask cluster.", Text("ADDRESS"), section="job", tuned=True
+        "Dask scheduler", "Search on this Dask cluster.", Word("ADDRESS"), section="job", tuned=True
     )
 
     def __post_init__(self) -> None:

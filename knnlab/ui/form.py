@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from knnlab.core.spec import Entry
-from knnlab.core.values import Choice, Flag, Texts
+from knnlab.core.values import Choice, Flag, Words
 from knnlab.model.features import STEPS
 from knnlab.model.metrics import METRICS
 from knnlab.model.weights import WEIGHTS
@@ -41,7 +41,7 @@ def given(settings: Iterable[Setting]) -> dict[str, Any]:
     for setting in settings:
         if isinstance(setting.takes, Flag):
             options[setting.name] = url.is_on(setting.name)
-        elif setting.swept or isinstance(setting.takes, Texts):
+        elif setting.swept or isinstance(setting.takes, Words):
             options[setting.name] = url.values(setting.name)
         else:
             options[setting.name] = url.value(setting.name).strip()
@@ -61,7 +61,7 @@ def _box(setting: Setting, columns: Sequence[str]) -> None:
     if isinstance(takes, Choice):
         url.choice(label, key, takes.choices, **hints)
     elif names_column(setting):
-        url.words(label, key, [*columns, *takes.metavar.split("|")[1:]], isinstance(takes, Texts), **hints)
+        url.words(label, key, [*columns, *takes.metavar.split("|")[1:]], isinstance(takes, Words), **hints)
     elif setting.swept:
         hints["help"] += " Choose or type it, and press Enter. Several give a run each."
         url.words(label, key, _examples(_TABLES.get(key, {})), **hints)

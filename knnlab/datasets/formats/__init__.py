@@ -12,6 +12,7 @@ from knnlab.datasets import builtin, matching, tables
 from knnlab.datasets.contents import Contents, Part, Request, Table
 from knnlab.datasets.formats import (
     arff,
+    decoding,
     delimited,
     idx,
     images,
@@ -20,7 +21,6 @@ from knnlab.datasets.formats import (
     named_arrays,
     parquet,
     series,
-    text,
     workbook,
 )
 from knnlab.datasets.refusals import reading
@@ -34,7 +34,7 @@ class Format:
     packed: bool = False  #: it may be packed too, as .csv.gz is
 
     def recognises(self, path: Path) -> bool:
-        name = (text.bare(path) if self.packed else path).name.lower()
+        name = (decoding.bare(path) if self.packed else path).name.lower()
         return (path.is_file() and name.endswith(self.suffixes)) or bool(self.holds and self.holds(path))
 
 

@@ -11,7 +11,7 @@ from knnlab.core.errors import KnnlabError
 from knnlab.datasets import cells
 from knnlab.datasets.cells import Cells, Text
 from knnlab.datasets.contents import Request, Table
-from knnlab.datasets.formats import series, text
+from knnlab.datasets.formats import decoding, series
 from knnlab.datasets.refusals import check_fits
 
 _QUOTED = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
@@ -25,7 +25,7 @@ _UNTIDY = re.compile(r"""[\s'"]""")
 def read(path: Path, request: Request) -> Table:
     import arff
 
-    content = text.decoded(path)
+    content = decoding.decoded(path)
     check_fits(path.name, 8 * len(content))
     names: list[str] = []
     found = arff.load(_lines(content, names, path.name), encode_nominal=True, return_type=arff.DENSE_GEN)

@@ -15,7 +15,7 @@ from knnlab.core import limits, parallel
 from knnlab.datasets import numerals, roles
 from knnlab.datasets.cells import MISSING, Text, text_of
 from knnlab.datasets.contents import Request, Table
-from knnlab.datasets.formats import arrow, faults, layout, margins, text
+from knnlab.datasets.formats import arrow, bad_rows, decoding, layout, trimming
 from knnlab.datasets.formats.layout import Layout, Row
 from knnlab.datasets.refusals import check_fits
 
@@ -29,7 +29,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 def read(path: Path, request: Request) -> Table:
     import pyarrow as pa
 
-    content, what, table = text.decoded(path), path.name, None
+    content, what, table = decoding.decoded(path), path.name, None
     separator = layout.separator(list(islice(_lines(content), _HEAD_ROWS)), lone=not request.labelled)
     head = list(islice(layout.rows(_lines(content), separator), _HEAD_ROWS))
     quoted = '"' in content
@@ -39,7 +39,7 @@ def read(path: Path, request: Request) -> Table:
         with suppress(pa.ArrowInvalid):
             table = _table(content[start:].encode(), separator, head, form, what, request)
     if quoted and (table is None or _has_line_breaks(table)):
-        faults.check_quotes(list(_lines(content)), separator, what)
+        bad_rows.check_quotes(list(_lines(content)), separator, what)
     if table is None:
         table = from_rows(layout.rows(_lines(content), separator), what, request)
     if separator in ", ":
@@ -53,7 +53,7 @@ def from_rows(rows: Iterator[Row], what: str, request: Request) -> Table:
     form, file = _layout(head, what, request), io.StringIO()
     used = (at + 1 for _, cells in head for at, cell in enumerate(cells[: form.width]) if cell)
     body = (row for row in chain(head, rows) if row[0] > form.skip)
-    csv.writer(file).writerows(faults.evened(body, max(used, default=0), form.width, what))
+    csv.writer(file).writerows(bad_rows.evened(body, max(used, default=0), form.width, what))
     return _table(file.getvalue().encode(), ",", head, form, what, request)
 
 
@@ -87,7 +87,7 @@ def _table(body: bytes, separator: str, head: list[Row], form: Layout, what: str
     columns = parallel.each(arrow.cells_of, parsed.columns)
     if form.titles:
         request.notes.append(f"The text above the table in {what} was skipped.")
-    kept, rows = margins.inside(columns, form.header, what, request)
+    kept, rows = trimming.inside(columns, form.header, what, request)
     names = [form.header[at] for at in kept] if form.header else list(map(str, range(len(kept))))
     place = dict(zip(names, kept))
 

@@ -8,22 +8,22 @@ from pathlib import Path
 from knnlab.core import limits
 from knnlab.datasets import roles
 from knnlab.datasets.contents import Contents, Part, Request
-from knnlab.datasets.formats import text
+from knnlab.datasets.formats import decoding
 from knnlab.datasets.refusals import check_fits
 
 
 def holds(path: Path) -> bool:
     """Such files go by any name, .txt or none."""
-    if not path.is_file() or text.bare(path).suffix.lower() in (".csv", ".tsv"):
+    if not path.is_file() or decoding.bare(path).suffix.lower() in (".csv", ".tsv"):
         return False
-    with text.opened(path) as file:
+    with decoding.opened(path) as file:
         return bool(re.match(rb"(#.*\n)*[-+.\d]+ +\d+:[-+.\deE]+\s", file.read(1000)))
 
 
 def read(path: Path, request: Request) -> Contents:
     from sklearn.datasets import load_svmlight_file
 
-    x, y = load_svmlight_file(BytesIO(text.unpacked(path)), zero_based=True)
+    x, y = load_svmlight_file(BytesIO(decoding.unpacked(path)), zero_based=True)
     # Zeros are not written, so a file shows neither its first index nor its last for certain.
     # The columns are named by index, and test data takes the range of the training data.
     if request.like and (known := request.like.columns) and roles.are_positions(known):

@@ -15,7 +15,7 @@ from knnlab.core import limits, spec
 from knnlab.core.errors import KnnlabError
 from knnlab.core.spec import Option, Spec
 from knnlab.model.features import discriminant, embed, filters, fitted, geometry, ranks, scaling, trees
-from knnlab.model.features.chain import Chain, Lazy, Whole
+from knnlab.model.features.chain import AtOnce, Chain, Lazy
 from knnlab.model.features.geometry import moments
 from knnlab.model.features.step import Step, Training
 
@@ -137,7 +137,7 @@ def fit(steps: Sequence[Spec[Step]], train: Training) -> tuple[Chain, np.ndarray
         else:
             ready = partial(step.entry.function, **step.args)
         if step.entry.whole:
-            x, done, pending = ready(pending(x)), Chain((*done.maps, *pending.maps, Whole(ready))), Chain()
+            x, done, pending = ready(pending(x)), Chain((*done.maps, *pending.maps, AtOnce(ready))), Chain()
         else:
             pending = Chain((*pending.maps, ready))
         if not step.entry.keeps_columns:

@@ -12,7 +12,7 @@ _BLOCK_VALUES = 2**16  # a block and its temporaries stay in a core's cache
 
 
 @dataclass(frozen=True)
-class Whole:
+class AtOnce:
     """A map that takes all the samples in one call."""
 
     function: Callable[[np.ndarray], np.ndarray]
@@ -31,7 +31,7 @@ class Chain:
         if not self.maps:
             return x
         for at, apply in enumerate(self.maps):
-            if isinstance(apply, Whole):
+            if isinstance(apply, AtOnce):
                 return Chain(self.maps[at + 1 :])(apply(Chain(self.maps[:at])(x)))
         blank = np.zeros((1, *x.shape[1:]), x.dtype)
         first = self.block(x[:1] if len(x) else blank)

@@ -13,7 +13,7 @@ from numpy import ndarray
 from knnlab.core import arrays, parallel
 from knnlab.core.jit import inner, kernel
 from knnlab.model.metrics import heaps
-from knnlab.model.metrics.heaps import Tile
+from knnlab.model.metrics.heaps import Offer
 from knnlab.search.measure import Folds, Neighbors
 
 _TILE_BYTES = 2**18  # stays in a core's own cache
@@ -42,7 +42,7 @@ def scan(
     folds: Folds | None,
     layout: Callable[[ndarray], Any] = lambda rows: rows.T.copy(),
 ) -> Neighbors:
-    """`compare` is a kernel of the coded queries, a tile's coded rows in this `layout`, and the `Tile`."""
+    """`compare` is a kernel of the coded queries, a tile's coded rows in this `layout`, and the `Offer`."""
     x, asked = arrays.flat(x), np.require(code(arrays.flat(queries)), requirements=["C", "W"])
     lists = heaps.Lists(len(asked), len(x), k, folds)
     step = max(256 // asked.itemsize, 128)  # a whole number of passes of a vector loop
@@ -68,7 +68,7 @@ def _bits(rows: ndarray) -> ndarray:
 
 
 @kernel
-def _hamming(queries: ndarray, columns: ndarray, tile: Tile) -> None:
+def _hamming(queries: ndarray, columns: ndarray, tile: Offer) -> None:
     """Counts in bytes, which fill the lanes best, and adds them up before they can overflow."""
     d, n = columns.shape
     counts, row = np.empty(n, np.uint8), np.empty(n, np.int32)
@@ -97,7 +97,7 @@ def _ones(_: Any, word: Any) -> Any:
 
 
 @kernel
-def _jaccard(queries: ndarray, columns: ndarray, tile: Tile) -> None:
+def _jaccard(queries: ndarray, columns: ndarray, tile: Offer) -> None:
     d, n = columns.shape
     differing, either, row = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n)
     for i in range(len(queries)):
@@ -113,7 +113,7 @@ def _jaccard(queries: ndarray, columns: ndarray, tile: Tile) -> None:
 
 
 @inner
-def keep(row: ndarray, i: int, tile: Tile) -> None:
+def keep(row: ndarray, i: int, tile: Offer) -> None:
     """References come in order, so one that only equals the farthest listed is not nearer."""
     distances, indices, folds, own = tile.distances[i], tile.indices[i], tile.folds, tile.own[i]
     top = distances[0]

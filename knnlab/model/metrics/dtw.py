@@ -17,7 +17,7 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from knnlab.core import arrays, limits, parallel
 from knnlab.core.jit import inner, kernel
 from knnlab.model.metrics import heaps, lanes
-from knnlab.model.metrics.heaps import Tile
+from knnlab.model.metrics.heaps import Offer
 from knnlab.model.metrics.lanes import LANES, any_within, filled, least, load, most, store
 from knnlab.model.metrics.searchers import Match
 from knnlab.search.measure import Folds, Neighbors
@@ -64,7 +64,7 @@ def _band(percent: float, length: int) -> int:
 
 @kernel
 def _scan(
-    queries: ndarray, low: ndarray, high: ndarray, band: int, panels: ndarray, costs: ndarray, tile: Tile
+    queries: ndarray, low: ndarray, high: ndarray, band: int, panels: ndarray, costs: ndarray, tile: Offer
 ) -> None:
     n, k = len(tile.folds), tile.distances.shape[1]
     bounds, straight = np.empty(len(panels) * LANES), np.empty(len(panels) * LANES)

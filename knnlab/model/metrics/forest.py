@@ -16,7 +16,7 @@ from knnlab.core.jit import kernel
 from knnlab.model.features import Chain, Training, discriminant
 from knnlab.model.features.trees import Forest, grow, weighted
 from knnlab.model.metrics import columnwise
-from knnlab.model.metrics.columnwise import Tile, keep
+from knnlab.model.metrics.columnwise import Offer, keep
 from knnlab.search.measure import Folds, Neighbors
 
 _FAR = 1e15  # keeps a sum of squares within float32
@@ -53,7 +53,7 @@ def search(x: ndarray, queries: ndarray, k: int, folds: Folds | None, trees: int
 
 
 @kernel
-def _blended(trees: int, queries: ndarray, columns: ndarray, tile: Tile) -> None:
+def _blended(trees: int, queries: ndarray, columns: ndarray, tile: Offer) -> None:
     d, n = columns.shape
     apart, squares, row = np.empty(n, np.float32), np.empty(n, np.float32), np.empty(n)
     for i in range(len(queries)):

@@ -9,7 +9,7 @@ from knnlab.core.jit import inner, kernel
 from knnlab.search.measure import Folds, Neighbors
 
 
-class Tile(NamedTuple):
+class Offer(NamedTuple):
     """What a kernel needs in order to offer some consecutive references to every query."""
 
     first: int  #: the index of the first of them
@@ -24,8 +24,8 @@ class Lists:
         self.distances, self.indices = np.full((m, k), np.inf), np.full((m, k), n, np.int64)
         self.folds, self.own = (np.array(part, np.int32) for part in folds or (np.zeros(n), np.ones(m)))
 
-    def tile(self, rows: slice) -> Tile:
-        return Tile(rows.start, self.folds[rows], self.own, self.distances, self.indices)
+    def tile(self, rows: slice) -> Offer:
+        return Offer(rows.start, self.folds[rows], self.own, self.distances, self.indices)
 
     def in_order(self) -> Neighbors:
         _sort(self.distances, self.indices)

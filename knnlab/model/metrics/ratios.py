@@ -11,7 +11,7 @@ from knnlab.core import limits
 from knnlab.core.jit import inner, kernel
 from knnlab.model.metrics import heaps
 from knnlab.model.metrics.columnwise import scan
-from knnlab.model.metrics.heaps import Tile
+from knnlab.model.metrics.heaps import Offer
 from knnlab.search.measure import Folds, Neighbors
 
 _TINY = 1e-30  # far enough above float32's underflow
@@ -35,7 +35,7 @@ def _with_rough_columns(rows: ndarray) -> tuple[ndarray, ndarray]:
 
 
 @kernel
-def _canberra(queries: ndarray, references: tuple[ndarray, ndarray], tile: Tile) -> None:
+def _canberra(queries: ndarray, references: tuple[ndarray, ndarray], tile: Offer) -> None:
     """A float32 term is within 8u of the true one, and d of them add up to within 2du times their sum."""
     rows, columns = references
     d, n = columns.shape
@@ -64,7 +64,7 @@ def _canberra(queries: ndarray, references: tuple[ndarray, ndarray], tile: Tile)
 
 
 @kernel
-def _braycurtis(queries: ndarray, references: tuple[ndarray, ndarray], tile: Tile) -> None:
+def _braycurtis(queries: ndarray, references: tuple[ndarray, ndarray], tile: Offer) -> None:
     """Rounding the values moves a sum by at most u times their sizes' sum.
 
     That sum of sizes is never below the divisor, and equals it where nothing is negative.

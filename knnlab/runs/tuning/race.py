@@ -17,7 +17,7 @@ from knnlab.model.encoding import WIDEST
 from knnlab.runs.design import pool_of
 from knnlab.runs.evaluation import FeatureCache
 from knnlab.runs.settings import Settings
-from knnlab.runs.tuning import candidates, work
+from knnlab.runs.tuning import candidates, costs
 from knnlab.runs.tuning.candidates import Candidate
 from knnlab.runs.tuning.heat import FOLDS, MOST_QUERIES, Heat
 from knnlab.runs.tuning.scoring import Trial
@@ -106,7 +106,7 @@ class Race:
     def _cost(self, field: Sequence[Candidate], size: int) -> float:
         """Of one fold of a heat on so many rows."""
         train, asked = size - size // FOLDS, min(size // FOLDS, MOST_QUERIES)
-        return sum(work.seconds(each.pipeline(racing=True), self.values, train, asked) for each in field)
+        return sum(costs.seconds(each.pipeline(racing=True), self.values, train, asked) for each in field)
 
     def _most_rows(self, field: Sequence[Candidate], size: int, seconds: float) -> int:
         while size > _FEWEST_ROWS and self._cost(field, size) > seconds:
@@ -116,11 +116,11 @@ class Race:
     def _affordable(self, field: list[Candidate]) -> list[Candidate]:
         """Those that could be run on all the rows, should they win. The first is the plain run's."""
         n, pipelines = len(self.rows), [candidate.pipeline() for candidate in field]
-        costs = [work.seconds(pipeline, self.values, n, n // 4) for pipeline in pipelines]
+        seconds = [costs.seconds(pipeline, self.values, n, n // 4) for pipeline in pipelines]
         if self.budget:
-            costs = [cost + work.embedding(pipeline, n) for cost, pipeline in zip(costs, pipelines)]
-        limit = max(self.budget or _LONGEST_RUN, 3 * costs[0])
-        return [candidate for candidate, cost in zip(field, costs) if cost <= limit]
+            seconds = [cost + costs.embedding(pipeline, n) for cost, pipeline in zip(seconds, pipelines)]
+        limit = max(self.budget or _LONGEST_RUN, 3 * seconds[0])
+        return [candidate for candidate, cost in zip(field, seconds) if cost <= limit]
 
 
 def _row(trial: Trial, winner: Trial) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What a pipeline is expected to cost, in seconds on two cores. The clock is never read, so a search repeats.
 
-The rates were measured on a Zen 3, on MNIST and on tables of 16 to 180 columns, and hold within a few times.
+The rates were measured on a Zen 5, on MNIST and on tables of 16 to 180 columns, and hold within a few times.
 """
 
 import math

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator
 
 from knnlab.core.errors import KnnlabError
-from knnlab.datasets.formats import margins
+from knnlab.datasets.formats import trimming
 from knnlab.datasets.formats.layout import Row
 from knnlab.datasets.refusals import listing
 
@@ -20,7 +20,7 @@ def evened(rows: Iterable[Row], least: int, width: int, what: str) -> Iterator[l
             cells = filled
         fits = len(cells) >= least and not any(cells[width:])
         short = short or (None if fits else (line, cells))
-        if short and not (len(filled) == 1 and margins.is_remark(filled[0])):
+        if short and not (len(filled) == 1 and trimming.is_remark(filled[0])):
             line, cells = short
             raise KnnlabError(
                 f"{what} has a row of {len(cells)} values among rows of {width}, at line {line}, starting "
