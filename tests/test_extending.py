@@ -77,7 +77,7 @@ def test_a_reranker_is_a_class_and_a_row(data, monkeypatch):
         shortlist = 60
 
         def __init__(self, train):
-            self.train, self.embed = train, np.asarray
+            self.train, self.vectors, self.embed = train, train, np.asarray
 
         def distances(self, queries, candidates):
             return np.log1p(2 * np.abs(queries[:, None] - self.train[candidates])).sum(axis=2)

@@ -45,7 +45,7 @@ def put(outcome: Outcome, data: Dataset) -> str:
     with faults.explained(), folders.drafted() as draft, ExitStack() as turn:
         (draft / "run.json").write_text(json.dumps(row), encoding="utf-8")
         for table, columns in tables.items():
-            np.savez(draft / table, allow_pickle=False, **columns)
+            np.savez(draft / table, **columns)  # type: ignore[arg-type]
         snapshots.keep(data, row["data_id"])
         with suppress(faults.Busy):  # its holder may be stopped, and the run must be kept all the same
             turn.enter_context(connection.turnstile(connection.BRIEF))

@@ -25,7 +25,7 @@ def test_scikit_learns_checks():
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
 def test_equals_scikit_learn(metric, weights):
     rng = np.random.default_rng(0)
-    x, y, queries = rng.normal(size=(600, 20)), rng.choice(["b", "a", "c"], 600), rng.normal(size=(200, 20))
+    x, y, queries = rng.normal(size=(600, 20)), rng.choice([7, 2, 5], 600), rng.normal(size=(200, 20))
     ours = KNNClassifier(4, metric=metric, weights=weights, ties="lowest").fit(x, y)
     theirs = KNeighborsClassifier(4, metric=metric, weights=weights).fit(x, y)
     np.testing.assert_array_equal(ours.predict(queries), theirs.predict(queries))
