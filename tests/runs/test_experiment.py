@@ -74,7 +74,7 @@ def test_a_sweep_shares_features_and_names_what_differs(images, monkeypatch):
     assert [run.name for run in runs][:3] == ["deskew/train=50", "deskew/train=200", "deskew,blur:1/train=50"]
     assert knnlab.compare(runs[2], knnlab.run(images, features="deskew,blur:1", train_size=50)).only_a == 0
     rows, note = comparison.ranking(runs)
-    assert [row["against the best"] for row in rows][::3] == ["best", "worse"]
+    assert [row["against the best"] for row in rows][::3] == ["joint best", "worse"]
     assert "optimistic" in note
 
 
