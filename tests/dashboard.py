@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from functools import cache
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -49,17 +51,18 @@ def runs(tmp_path_factory, monkeypatch):
 
 
 def shared_home(tmp_path_factory):
-    base = tmp_path_factory.getbasetemp()
-    return (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "filled"
+    return tmp_path_factory.getbasetemp() / "filled"
 
 
 @cache
 def filled(home):
-    """The first process to get here fills the store for all."""
-    ids = home.with_suffix(".json")
-    with FileLock(home.with_suffix(".lock")):
+    """The first process to get here fills a store, and each takes a copy, since some tests hold theirs."""
+    first = home.parents[1 if os.environ.get("PYTEST_XDIST_WORKER") else 0] / "first"
+    ids = first.with_suffix(".json")
+    with FileLock(first.with_suffix(".lock")), mock.patch.dict(os.environ, KNNLAB_HOME=str(first)):
         if not ids.exists():
-            ids.write_text(json.dumps({kind: run.run_id for kind, run in fill(home).items()}))
+            ids.write_text(json.dumps({kind: run.run_id for kind, run in fill(first).items()}))
+    shutil.copytree(first, home, dirs_exist_ok=True)
     return SimpleNamespace(**{kind: store.find(ref)[0] for kind, ref in json.loads(ids.read_text()).items()})
 
 
