@@ -44,9 +44,9 @@ def profiled(x, q, k):
             if len(running) == 1:  # the plan's trials are the plan's
                 spent[name] += time.thread_time() - start
                 if name == "Scan":
-                    rule, work = args[1], args[-1]
+                    sieve, work = args[1], args[-1]
                     spent["products"] += (
-                        work.counts[:-2] @ (np.diff(rule.starts) - 1) * (1 if rule.floats else 4)
+                        work.counts[:-2] @ (np.diff(sieve.starts) - 1) * (1 if sieve.floats else 4)
                     )
                     spent["refined"] += work.counts[-1]
                     work.counts[:] = 0

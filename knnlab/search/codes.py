@@ -20,7 +20,7 @@ _REACH = 1e15  #: centred values are clipped here, in steps, so that no total ov
 _PLAIN_VALUES, _PROJECTED_VALUES = 2**21, 2**17  #: coded at one time; the latter must stay in cache
 
 
-class Rule(NamedTuple):
+class Sieve(NamedTuple):
     """How codes are compared, as the kernels take it."""
 
     filter: int  #: the kind of total
@@ -67,12 +67,12 @@ class Coder:
         return filter_norm(self.formula.power)
 
     @cached_property
-    def rule(self) -> Rule:
+    def sieve(self) -> Sieve:
         widths = np.diff((0, *self.ends))
         words = 1 + (widths if self.units is None else -(-widths // 8) * 2)
         # What float32 loses in a reference's point grows with its length: at most the query's plus the distance.
         lost = self._float_error * len(self.centre) ** max(1 / 2 - 1 / self.norm, 0)
-        return Rule(
+        return Sieve(
             filter=kind_of(self.norm),
             power=float(self.norm),
             floats=self.units is None,
@@ -89,14 +89,14 @@ class Coder:
         copies, (n, d) = 1 if queries else len(self.formula.shifts), samples.x.shape
         rows = n * copies
         codes, leads = (
-            np.empty((rows, self.rule.words), np.int32),
+            np.empty((rows, self.sieve.words), np.int32),
             np.empty((rows, len(self.lead)), np.float32),
         )
         errors, lengths = np.zeros((2, rows), np.float32)
         centre = self.centre.astype(np.result_type(samples.x, self.centre))
         scaling = _Scaling(self.formula, centre, centre.dtype.type(1 / self.step))
         coding = _Coding(
-            self.rule,
+            self.sieve,
             self.lead,
             np.array((0, *self.ends)),
             1 / np.array(self.units or (), np.float32),
@@ -163,7 +163,7 @@ class _Scaling(NamedTuple):
 
 
 class _Coding(NamedTuple):
-    rule: Rule
+    sieve: Sieve
     lead: np.ndarray
     starts: np.ndarray  #: (stages + 1,) each stage's first coordinate
     scales: np.ndarray  #: the inverses of the stages' units
@@ -209,18 +209,18 @@ def _code_all(
 @kernel(inline="always")
 def _code(coding: _Coding, point: np.ndarray, code: np.ndarray, leads: np.ndarray) -> np.float32:
     """Write the words that `tiles.sift` reads. Returns the squared rounding error."""
-    rule, lead, starts, scales, queries = coding
+    sieve, lead, starts, scales, queries = coding
     for at in range(len(lead)):
         leads[at] = point[lead[at]]
     error = np.float32(0)
-    for stage in range(len(rule.weights)):
-        values, out = point[starts[stage] : starts[stage + 1]], code[4 * rule.starts[stage] :]
-        if rule.floats:
+    for stage in range(len(sieve.weights)):
+        values, out = point[starts[stage] : starts[stage + 1]], code[4 * sieve.starts[stage] :]
+        if sieve.floats:
             # A float32 sum of w products and the own words is off by at most (w + 3) 2^-24 (x² + q²).
-            own = squared_length(values) * ((len(values) + 8) * 2.0**-24 - 0.5) if rule.products else 0.0
+            own = squared_length(values) * ((len(values) + 8) * 2.0**-24 - 0.5) if sieve.products else 0.0
             copy_floats(values, len(values), own, out)
         else:
             error += (
-                quantize(values, len(values), scales[stage], rule.filter, queries, out) / scales[stage] ** 2
+                quantize(values, len(values), scales[stage], sieve.filter, queries, out) / scales[stage] ** 2
             )
     return error

@@ -12,7 +12,7 @@ from knnlab.search.codes import Coded, Coder
 from knnlab.search.exact import NO_FOLDS, Formula, Samples
 from knnlab.search.lists import Best
 from knnlab.search.measure import Folds, Measure, Neighbors
-from knnlab.search.pools import Job
+from knnlab.search.pools import Errand
 
 #: Of codes in a shard. With a tree, the more the better; without, it stays in cache from coding to scanning.
 _TREE_BYTES, _CACHE_BYTES = (2**24, 2**26), 2**21
@@ -97,8 +97,8 @@ class Index:
         for shard in shards:
             if coder and coded:
                 refs, built = self.held.get(shard.start) or self._built(coder, shard, each)
-                job = Job(self.formula, refs._replace(folds=folds[shard]), shard.start, asked, best)
-                for done in scan.in_blocks(job, coder.rule, built, coded, each):
+                errand = Errand(self.formula, refs._replace(folds=folds[shard]), shard.start, asked, best)
+                for done in scan.in_blocks(errand, coder.sieve, built, coded, each):
                     advance(done * len(refs.x))
             else:
                 refs = Samples.of(self.x[shard], self.formula, folds[shard])
@@ -116,7 +116,7 @@ class Index:
 
     def _shards(self, coder: Coder | None) -> list[slice]:
         if coder:
-            size = len(self.x) * len(self.formula.shifts) * 4 * (coder.rule.words + len(coder.lead) // 2 + 2)
+            size = len(self.x) * len(self.formula.shifts) * 4 * (coder.sieve.words + len(coder.lead) // 2 + 2)
             count = math.ceil(size / self._shard_bytes(coder))
         else:
             count = math.ceil(self.x.nbytes / (4 * _CACHE_BYTES))

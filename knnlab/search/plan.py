@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from knnlab.search import scan, simd, tree
+from knnlab.search.coders import Fitter
 from knnlab.search.codes import Coder
 from knnlab.search.exact import Formula, Samples, refining
-from knnlab.search.fitting import Fitter
 from knnlab.search.lists import Best, sort
-from knnlab.search.pools import Job, Work
+from knnlab.search.pools import Errand, Work
 
 _FIT, _TRIAL, _PROBES = 1536, 512, 32  #: samples that axes are fitted on, tried on, and asked about
 _WIDTHS = (32, 64, 128, 256, 512)
@@ -79,7 +79,7 @@ def _repays(d: int, width: int, rows: int, cost: float) -> bool:
 
 def _sifting(coder: Coder) -> np.ndarray:
     """The cost of each stage for one pair."""
-    widths, (in_bytes, in_floats) = np.diff((0, *coder.ends)), _FILTER_COST[coder.rule.filter]
+    widths, (in_bytes, in_floats) = np.diff((0, *coder.ends)), _FILTER_COST[coder.sieve.filter]
     per_value = in_floats / (2 * simd.LANES) if coder.units is None else in_bytes / simd.BYTES_PER_CYCLE
     if coder.products:
         per_value *= 0.7
@@ -106,7 +106,7 @@ class _Trial:
         self.refs, self.probes = Samples.of(sample, formula), Samples.of(probes, formula)
         rank = k * len(sample) / rows
         best = Best.empty(len(probes), min(max(math.ceil(rank), 8), len(sample)))
-        self._scan(floats, Job(self.formula, self.refs, 0, self.probes, best))
+        self._scan(floats, Errand(self.formula, self.refs, 0, self.probes, best))
         sort(*best)
         # In D dimensions, c times as many references bring the k-th c^(1/D) times as near.
         second, eighth = np.log(best.costs[:, [1, 7]].T + 1e-300)
@@ -120,11 +120,11 @@ class _Trial:
             each._replace(folds=np.zeros(len(each.x), np.int32)) for each in (self.refs, self.probes)
         )
         best = Best(self.final[:, None].copy(), np.zeros((len(probes.x), 1), np.int64))
-        counts = self._scan(coder, Job(self.formula, refs, 0, probes, best))
+        counts = self._scan(coder, Errand(self.formula, refs, 0, probes, best))
         d, shares = len(coder.centre), counts / (len(refs.x) * len(probes.x))
         # In a tree, the pairs that pass share about a quarter as many panels.
         entering = 1 - (1 - shares[:-2]) ** 0.25 if len(coder.lead) else shares[:-2]
-        coding = (self.rows + self.m) * (0.4 * d + 1.5 * coder.rule.words)
+        coding = (self.rows + self.m) * (0.4 * d + 1.5 * coder.sieve.words)
         if coder.axes is not None:
             coding += _projecting(d, coder.axes.shape[1], self.rows + self.m)
         refined = min(1.5 * max(shares[-1] * self.rows - self.k, 0), self.rows)
@@ -132,15 +132,22 @@ class _Trial:
             self.refining + 60
         )
 
-    def _scan(self, coder: Coder, job: Job) -> np.ndarray:
+    def _scan(self, coder: Coder, errand: Errand) -> np.ndarray:
         """Returns the scan's counts of pairs."""
-        coder, m = replace(coder, formula=self.formula, lead=coder.lead[:0]), len(job.queries.x)
-        built = tree.build(job.refs.x, coder.encode(job.refs, map, queries=False), map)
+        coder, m = replace(coder, formula=self.formula, lead=coder.lead[:0]), len(errand.queries.x)
+        built = tree.build(errand.refs.x, coder.encode(errand.refs, map, queries=False), map)
         coded, work = (
-            coder.encode(job.queries, map, queries=True),
-            Work.of(coder.rule, m, _TRIAL, job.refs.x),
+            coder.encode(errand.queries, map, queries=True),
+            Work.of(coder.sieve, m, _TRIAL, errand.refs.x),
         )
         scan.scan(
-            job, coder.rule, built, coded, np.arange(m), np.zeros(m, np.int32), np.array([0, scan.FAR]), work
+            errand,
+            coder.sieve,
+            built,
+            coded,
+            np.arange(m),
+            np.zeros(m, np.int32),
+            np.array([0, scan.FAR]),
+            work,
         )
         return work.counts

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.core.jit import inner
-from knnlab.search.codes import Rule
+from knnlab.search.codes import Sieve
 from knnlab.search.exact import Formula, Samples, pair_cost, prefetch
 from knnlab.search.lists import Best, offer, select
 from knnlab.search.simd import POWER, PRODUCT, SQUARE
@@ -16,7 +16,7 @@ from knnlab.search.tree import ROW_BITS, aligned
 _AHEAD = 2  #: pairs between fetching a row and refining it
 
 
-class Job(NamedTuple):
+class Errand(NamedTuple):
     """What is searched for what."""
 
     formula: Formula
@@ -46,13 +46,13 @@ class Work(NamedTuple):
     counts: np.ndarray  #: (stages + 2,) how many pairs entered each stage, the pools, and the exact distance
 
     @classmethod
-    def of(cls, rule: Rule, size: int, capacity: int, x: np.ndarray) -> "Work":
+    def of(cls, sieve: Sieve, size: int, capacity: int, x: np.ndarray) -> "Work":
         size = -(-size // PANEL) * PANEL
         return cls(
             queries=np.empty(size, np.int64),
             slacks=np.empty(size),
-            codes=np.empty((size, rule.words), np.int32),
-            leads=aligned((size // PANEL, rule.leading, PANEL), np.float32),
+            codes=np.empty((size, sieve.words), np.int32),
+            leads=aligned((size // PANEL, sieve.leading, PANEL), np.float32),
             homes=np.empty(size, np.int32),
             limits=np.empty(size, np.float32),
             masks=np.empty(size // PANEL, np.int64),
@@ -63,12 +63,12 @@ class Work(NamedTuple):
             pools=np.empty((size, capacity + 1), np.int64),
             pooled=np.zeros(size, np.int64),
             moved=np.empty(x.shape[1], x.dtype),
-            counts=np.zeros(len(rule.weights) + 2, np.int64),
+            counts=np.zeros(len(sieve.weights) + 2, np.int64),
         )
 
 
 @inner
-def limit_for(cost: float, slack: float, kind: int, rule: Rule) -> np.float32:
+def limit_for(cost: float, slack: float, kind: int, sieve: Sieve) -> np.float32:
     """The highest total that a reference at `cost` or nearer can have.
 
     Coding is a map that never lengthens a difference, followed by rounding. So by the triangle
@@ -76,21 +76,21 @@ def limit_for(cost: float, slack: float, kind: int, rule: Rule) -> np.float32:
     """
     if kind == PRODUCT:
         cost = 2 * cost + 1e-10  # the squared distance of the unit vectors, or more for a zero vector
-    reach = (math.sqrt(cost) if rule.filter == SQUARE else cost) * rule.per_distance + slack + 1e-9
-    if rule.filter == SQUARE:
+    reach = (math.sqrt(cost) if sieve.filter == SQUARE else cost) * sieve.per_distance + slack + 1e-9
+    if sieve.filter == SQUARE:
         reach *= reach
-    elif rule.filter == POWER:
-        reach = 1.07 * reach**rule.power + 1e-30
-    return np.float32(reach * (1 + 2.0**-22 * (4 * rule.words + 8)))  # for rounding in the total
+    elif sieve.filter == POWER:
+        reach = 1.07 * reach**sieve.power + 1e-30
+    return np.float32(reach * (1 + 2.0**-22 * (4 * sieve.words + 8)))  # for rounding in the total
 
 
 @inner
-def settle(job: Job, rule: Rule, twins: np.ndarray, work: Work, member: int, room: int) -> None:
+def settle(errand: Errand, sieve: Sieve, twins: np.ndarray, work: Work, member: int, room: int) -> None:
     """Refine the most promising rows in a query's pool, and drop those that its new limit rules out.
 
     It goes on until at most `room` are left. Those wait, since the limit may yet fall.
     """
-    (formula, refs, first, queries, best), query = job, work.queries[member]
+    (formula, refs, first, queries, best), query = errand, work.queries[member]
     pool, count, costs, rows = work.pools[member], work.pooled[member], best.costs[query], best.rows[query]
     copies, take, d = len(formula.shifts), len(costs), len(work.moved)
     while count:
@@ -113,7 +113,7 @@ def settle(job: Job, rule: Rule, twins: np.ndarray, work: Work, member: int, roo
                         break
                 i = twins[i]
         work.counts[-1] += take
-        work.limits[member] = limit = limit_for(costs[0], work.slacks[member], formula.kind, rule)
+        work.limits[member] = limit = limit_for(costs[0], work.slacks[member], formula.kind, sieve)
         highest, kept = np.int64(np.float32(limit).view(np.int32)) << 32 | ROW_BITS, 0
         for key in pool[take:count]:
             pool[np.uint64(kept)] = key

@@ -65,29 +65,31 @@ def _mask(v: Vectors, lanes: ir.Value) -> ir.Value:
 
 
 @intrinsic
-def near_box(_: Any, rule: Any, boxes: Any, box: Any, leads: Any, group: Any, limits: Any, first: Any) -> Any:
+def near_box(
+    _: Any, sieve: Any, boxes: Any, box: Any, leads: Any, group: Any, limits: Any, first: Any
+) -> Any:
     """A bit for each query of leads[group] that boxes[box] is within the limit of. Theirs start at limits[first]."""
 
     def body(
-        v: Vectors, rule: Any, boxes: Any, box: Any, leads: Any, group: Any, limits: Any, first: Any
+        v: Vectors, sieve: Any, boxes: Any, box: Any, leads: Any, group: Any, limits: Any, first: Any
     ) -> Any:
-        b, power = v.b, v.b.fptrunc(rule.power, F32)
-        lows = b.gep(boxes, [b.mul(box, b.mul(rule.leading, I64(2)))])
-        highs = b.gep(lows, [rule.leading])
-        points = b.gep(leads, [b.mul(group, b.mul(rule.leading, I64(PANEL)))])
+        b, power = v.b, v.b.fptrunc(sieve.power, F32)
+        lows = b.gep(boxes, [b.mul(box, b.mul(sieve.leading, I64(2)))])
+        highs = b.gep(lows, [sieve.leading])
+        points = b.gep(leads, [b.mul(group, b.mul(sieve.leading, I64(PANEL)))])
 
         def test(kind: int) -> ir.Value:
             total = v.variable(_FLOATS(None))
-            with cgutils.for_range(b, rule.leading) as axis:
+            with cgutils.for_range(b, sieve.leading) as axis:
                 low, high = (v.splat(v.item(side, axis.index), PANEL) for side in (lows, highs))
                 point = v.load(points, b.mul(axis.index, I64(PANEL)), PANEL)
                 gaps = b.fsub(point, v.smaller(v.larger(point, low), high))
                 b.store(_add_gaps(v, kind, power, b.load(total), gaps), total)
             return _mask(v, b.fcmp_ordered("<=", b.load(total), v.load(limits, first, PANEL)))
 
-        return _by_kind(v, rule.filter, test)
+        return _by_kind(v, sieve.filter, test)
 
-    return types.int64(rule, boxes, types.int64, leads, types.int64, limits, types.int64), written(body)
+    return types.int64(sieve, boxes, types.int64, leads, types.int64, limits, types.int64), written(body)
 
 
 @intrinsic
@@ -137,13 +139,15 @@ def _words(v: Vectors, panel: ir.Value, queries: list, at: ir.Value) -> tuple[ir
     return x, [v.splat(v.item(query, at), PANEL) for query in queries]
 
 
-def _float_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries: list, before: Any) -> list:
+def _float_sums(
+    v: Vectors, kind: int, sieve: Any, words: Any, panel: Any, queries: list, before: Any
+) -> list:
     """The totals after one stage of float codes: a word of the sample's own, then a value to a word.
 
     PRODUCT takes squares as x² + q² - 2xq, in half the operations. The own words hold minus half of the
     first two terms, less what the sum can lose to rounding.
     """
-    b, power = v.b, v.b.fptrunc(rule.power, F32)
+    b, power = v.b, v.b.fptrunc(sieve.power, F32)
 
     def word_at(at: ir.Value) -> tuple[ir.Value, list]:
         x, qs = _words(v, panel, queries, at)
@@ -163,17 +167,17 @@ def _float_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, querie
                 b.store(_add_gaps(v, kind, power, b.load(total), b.fsub(x, q)), total)
     if kind != PRODUCT:
         return [b.load(total) for total in totals]
-    weight = v.splat(rule.weight, PANEL)
+    weight = v.splat(sieve.weight, PANEL)
     return [v.lanewise("fmuladd", b.load(total), weight, earlier(row)) for row, total in enumerate(totals)]
 
 
-def _byte_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries: list, before: Any) -> list:
+def _byte_sums(v: Vectors, kind: int, sieve: Any, words: Any, panel: Any, queries: list, before: Any) -> list:
     """The totals after one stage of byte codes: a word of the sample's own, then four bytes to a word.
 
     (x - q)² = x² + q² - 2xq and |x - q| = x + q - 2 min(x, q). The own words hold minus half of the
     first two terms, rounded up, so their sum with the products is at least minus half the distance.
     """
-    b, power, ones = v.b, v.b.fptrunc(rule.power, F32), v.splat(I32(0x01010101), PANEL)
+    b, power, ones = v.b, v.b.fptrunc(sieve.power, F32), v.splat(I32(0x01010101), PANEL)
     word_at = partial(_words, v, panel, queries)
 
     def bytewise(name: str, x: ir.Value, q: ir.Value) -> ir.Value:
@@ -204,7 +208,7 @@ def _byte_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries
             return earlier
         if kind == POWER:
             return b.fadd(earlier, v.view(total, F32))
-        return v.lanewise("fmuladd", b.sitofp(total, _FLOATS), v.splat(rule.weight, PANEL), earlier)
+        return v.lanewise("fmuladd", b.sitofp(total, _FLOATS), v.splat(sieve.weight, PANEL), earlier)
 
     own, theirs = word_at(I64(0))
     totals = [v.variable(b.add(own, each)) for each in theirs]
@@ -219,7 +223,7 @@ def _byte_sums(v: Vectors, kind: int, rule: Any, words: Any, panel: Any, queries
 
 @intrinsic
 def sift(
-    _: Any, rule: Any, stage: Any, codes: Any, panel: Any, query_codes: Any, work: Any, count: Any
+    _: Any, sieve: Any, stage: Any, codes: Any, panel: Any, query_codes: Any, work: Any, count: Any
 ) -> Any:
     """Add one stage of codes[panel] to the totals of the queries in work.alive[:count].
 
@@ -228,13 +232,13 @@ def sift(
     """
 
     def body(
-        v: Vectors, rule: Any, stage: Any, codes: Any, panel: Any, query_codes: Any, work: Any, count: Any
+        v: Vectors, sieve: Any, stage: Any, codes: Any, panel: Any, query_codes: Any, work: Any, count: Any
     ) -> Any:
         b = v.b
-        start = v.item(rule.starts, stage)
-        words = b.sub(v.item(rule.starts, b.add(stage, I64(1))), start)
-        rule.weight = v.item(rule.weights, stage)
-        panel = b.gep(codes, [b.mul(b.add(b.mul(panel, rule.words), start), I64(PANEL))])
+        start = v.item(sieve.starts, stage)
+        words = b.sub(v.item(sieve.starts, b.add(stage, I64(1))), start)
+        sieve.weight = v.item(sieve.weights, stage)
+        panel = b.gep(codes, [b.mul(b.add(b.mul(panel, sieve.words), start), I64(PANEL))])
         fresh = b.icmp_signed("==", stage, I64(0))
         earlier, stride = b.select(fresh, work.zeros, work.totals), b.select(fresh, I64(0), I64(PANEL))
         v.store(v.splat(I32(0), 8), work.alive, count)  # the last tile's spare rows
@@ -245,10 +249,10 @@ def sift(
                 slots = [b.add(first, I64(row)) for row in range(rows)]
                 members = [b.zext(v.item(work.alive, slot), I64) for slot in slots]
                 queries = [
-                    b.gep(query_codes, [b.add(b.mul(member, rule.words), start)]) for member in members
+                    b.gep(query_codes, [b.add(b.mul(member, sieve.words), start)]) for member in members
                 ]
                 before = b.gep(earlier, [b.mul(first, stride)])
-                totals = sums(v, kind, rule, words, panel, queries, before)
+                totals = sums(v, kind, sieve, words, panel, queries, before)
                 # Read again, which frees the registers while the sums run; and before any place is overwritten.
                 members = [b.load_atomic(b.gep(work.alive, [slot]), "monotonic", 4) for slot in slots]
                 limits = [v.item(work.limits, b.zext(member, I64)) for member in members]
@@ -261,12 +265,12 @@ def sift(
             return b.load(kept)
 
         result = v.variable(I64(0))
-        with b.if_else(rule.floats) as (floats, in_bytes):
+        with b.if_else(sieve.floats) as (floats, in_bytes):
             with floats:
-                kind = b.select(rule.products, I64(PRODUCT), rule.filter)
+                kind = b.select(sieve.products, I64(PRODUCT), sieve.filter)
                 b.store(_by_kind(v, kind, partial(tiles, _float_sums), (*_KINDS, PRODUCT)), result)
             with in_bytes:
-                b.store(_by_kind(v, rule.filter, partial(tiles, _byte_sums)), result)
+                b.store(_by_kind(v, sieve.filter, partial(tiles, _byte_sums)), result)
         return b.load(result)
 
-    return types.int64(rule, types.int64, codes, types.int64, query_codes, work, types.int64), written(body)
+    return types.int64(sieve, types.int64, codes, types.int64, query_codes, work, types.int64), written(body)

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import knnlab
 from knnlab.search import index, plan, pools, scan, simd
-from knnlab.search.fitting import Fitter
+from knnlab.search.coders import Fitter
 from knnlab.search.measure import Folds, Measure
 from tests import oracle
 
@@ -145,7 +145,7 @@ def test_sums_at_the_edge_of_saturation(metric):
     x[:40], x[40:80] = 0, 255
     x = np.abs(x - (rng.random(x.shape) < 0.02) * rng.integers(9, size=x.shape)).astype(np.uint8)
     coder = fitter(x, measure, ordered=False).plain()
-    assert (coder.ends, coder.step) == ((256, 512), 128 / simd.half_range(coder.rule.filter))
+    assert (coder.ends, coder.step) == ((256, 512), 128 / simd.half_range(coder.sieve.filter))
     found = search_with(coder, x, x[::9], measure, 45)
     oracle.assert_nearest(found, oracle.distances(x, x[::9], metric), exact_ties=metric in WHOLE_ARITHMETIC)
 
