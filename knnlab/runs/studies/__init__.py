@@ -24,7 +24,7 @@ from knnlab.store import Run
 STUDIES: dict[str, Any] = {"sliding-window": sliding_window, "preprocessing": preprocessing, "record": record}
 
 
-class _Missing(Exception):
+class _NotStored(Exception):
     pass
 
 
@@ -50,7 +50,7 @@ def stored(name: str, data_id: str) -> Result | None:
         # Whether copies were kept together changes the sizes of a hold-out and of folds.
         grouped = not run.builtin and any(each.groups for each in some)
         for each in [groups.with_copies(data), data] if grouped else [data]:
-            with suppress(_Missing):
+            with suppress(_NotStored):
                 return _result(name, each, data_id, None)
     return None
 
@@ -70,7 +70,7 @@ def _result(name: str, data: Dataset, data_id: str, experiment: Experiment | Non
             if all(getattr(run, column) == value for column, value in wanted.items()):
                 return run
         if not experiment:
-            raise _Missing
+            raise _NotStored
         progress.say(f"Running {settings.name}")
         known.append(experiment.run(settings, best_k=best_k))
         return known[-1]
