@@ -120,7 +120,7 @@ def scaling(folder):
 
 def _python(*arguments):
     here = Path(__file__).parent
-    settings = {"PYTHONPATH": os.settingsep.join(map(str, (here.parent, here)))}
+    settings = {"PYTHONPATH": os.pathsep.join(map(str, (here.parent, here)))}
     settings["PYTHONDONTWRITEBYTECODE"] = ""  # as in an installed copy, the source is compiled once
     return subprocess.run(
         [sys.executable, *arguments], env=os.environ | settings, capture_output=True, text=True, check=True

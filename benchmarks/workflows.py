@@ -131,7 +131,12 @@ def cluster():
         search(large[:60_000])  # loads the kernels
         np.save(f"{folder}/x.npy", large)
         mapped = np.load(f"{folder}/x.npy", mmap_mode="r")
-        for name, x in (("first search", large), ("second", large), ("third", large), ("mapped file", mapped)):
+        for name, x in (
+            ("first search", large),
+            ("second", large),
+            ("third", large),
+            ("mapped file", mapped),
+        ):
             sent, seconds = psutil.net_io_counters().bytes_sent, best_time(partial(search, x), 0)
             sent = psutil.net_io_counters().bytes_sent - sent
             print(
