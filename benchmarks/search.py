@@ -161,7 +161,7 @@ def contest(cell, pools, folder, target, problem):
     print(f"{cell}:", *(f"{name} {each:.3g} s;" for name, each in glances.items()), file=sys.stderr)
     ratio = f"{theirs / seconds:.1f}x" if theirs >= target * seconds else f"**{theirs / seconds:.2f}x**"
     wrong = "" if agrees(cell, *problem, distances, indices) else " (wrong)"
-    return f"{duration(seconds)} | {duration(theirs)}, {fastest}{wrong} | {ratio} ({target})"
+    return f"{duration(seconds)} | {duration(theirs)}, {fastest}{wrong} | {ratio}"
 
 
 def started(column):
@@ -184,7 +184,7 @@ def main(words):
         os.environ.pop(variable, None)
     columns = {column: started(column) for column in [each for each in COLUMNS if each in words] or COLUMNS}
     words = [word for word in words if word not in COLUMNS]
-    print("\n| Work |", *(f"{column}: knnlab | Fastest peer | Ratio (target) |" for column in columns))
+    print("\n| Work |", *(f"{column}: knnlab | Fastest peer | Ratio |" for column in columns))
     print("|---|" + "--:|" * 3 * len(columns))
     for cell in (cell for cell in CELLS if not words or any(word in str(cell) for word in words)):
         with tempfile.TemporaryDirectory() as name:
