@@ -11,10 +11,12 @@ import runpy
 import shlex
 from contextlib import redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 import knnlab
+from knnlab.model.metrics import METRICS
 from tests import commands
 
 ROOT = Path(__file__).parent.parent
@@ -46,9 +48,10 @@ def printed(language, code, names):
 def test_examples_print_what_the_manual_shows(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names, loosely = {}, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    for language, code, shown in BLOCK.findall(read(page)):
-        text = printed(language, code, names)
-        assert not shown or doctest.OutputChecker().check_output(shown, text, loosely), text
+    with mock.patch.dict(METRICS):  # one example adds a row
+        for language, code, shown in BLOCK.findall(read(page)):
+            text = printed(language, code, names)
+            assert not shown or doctest.OutputChecker().check_output(shown, text, loosely), text
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -21,7 +21,7 @@ LABELS = np.arange(30) % 2
 
 def test_without_the_extra_the_message_gives_the_command(monkeypatch):
     monkeypatch.setattr(checkpoint, "find_spec", lambda name: None)
-    with pytest.raises(KnnlabError, match=r'pip install "knnlab\[embed\]"'):
+    with pytest.raises(KnnlabError, match=r'pip install "\.\[embed\]"'):
         knnlab.run((NOISE, LABELS), features="embed")
 
 

@@ -23,7 +23,7 @@ def installed() -> bool:
 def folder_of(model: str) -> Path:
     if not installed():
         raise KnnlabError(
-            'embed needs torch and transformers. Install them with: pip install "knnlab[embed]"'
+            'embed needs torch and transformers. In the checkout of knnlab, run: pip install ".[embed]"'
         )
     folder = Path(model).expanduser()
     folder = folder if folder.is_dir() else _from_hub(model)
