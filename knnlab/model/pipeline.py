@@ -64,8 +64,9 @@ class Pipeline:
     def of(cls, run: Any) -> "Pipeline":
         """A stored run's pipeline, with the options that it had then."""
         if not run.metric:
+            other = "the winner of that search, which its notes name" if run.study else "a k-NN run"
             raise KnnlabError(
-                f"Run {run.run_id} holds only predictions, and has no pipeline. Choose a k-NN run."
+                f"Run {run.run_id} holds only predictions, and has no pipeline. Choose {other}."
             )
         if not run.resolved:
             raise KnnlabError(

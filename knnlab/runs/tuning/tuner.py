@@ -92,7 +92,7 @@ class Tuner:
         winner = race.run()
         plain = replace(self.asked, k=min(self.asked.k, self.available), name=self._named("plain"))
         best, trials = self._settings(winner), race.table()
-        note = f"Cross-validation on the training samples chose it from {len(trials)} candidates."
+        note = f"Cross-validation on the training samples chose the winner among {len(trials)} candidates."
         nested = []
         if self.plan.folds is not None:
             nested.append(self._nested(self.plan.folds))
