@@ -1,7 +1,5 @@
 """The command line. Each command imports what it needs, so that the quick ones start at once."""
 
-import atexit
-import gc
 import io
 import sys
 
@@ -24,7 +22,6 @@ for command in (tune.tune, *work.COMMANDS, predict.predict, *results.COMMANDS):
 
 def main() -> None:
     """A user's mistake gives one line on standard error, and a non-zero exit."""
-    atexit.register(gc.freeze)  # collecting Numba's objects on the way out takes a quarter of a second
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not take every label
     try:
