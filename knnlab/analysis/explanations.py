@@ -155,6 +155,4 @@ def _holding(run: Run, fold: int | None, wanted: np.ndarray) -> tuple[Model, np.
 
 
 def _fitted(run: Run, ids: np.ndarray) -> Model:
-    data = store.dataset(run)
-    x = arrays.take(data.train.x, ids)
-    return Model(pipeline_of(run), Training(x, data.train.y[ids], data.categories, gaps=x.ndim == 2))
+    return Model(pipeline_of(run), Training.of(store.dataset(run), ids))

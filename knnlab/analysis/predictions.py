@@ -1,12 +1,11 @@
 """Use a stored run's pipeline on new samples."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from knnlab import store
-from knnlab.core import arrays
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets import Dataset
 from knnlab.model.features import Training, embed
@@ -42,15 +41,12 @@ def pipeline_of(run: Run) -> Pipeline:
 
 def trained_on(run: Run, data: Dataset, all_rows: bool = False) -> tuple[np.ndarray, Training]:
     """The rows that the run trained on, or every labelled one, with their ids."""
-    x, y, ids = data.train.x, data.train.y, np.arange(len(data.train.y))
-    if not all_rows:
-        query = "SELECT sample_id FROM training WHERE run_id = ? ORDER BY sample_id"
-        ids = store.columns(query, run.run_id)["sample_id"]
-        x, y = arrays.take(x, ids), y[ids]
-    elif data.test:
-        x, y = np.concatenate([x, data.test.x]), np.concatenate([y, data.test.y])
-        ids = np.arange(len(y))
-    return ids, Training(x, y, data.categories, gaps=x.ndim == 2)
+    ids = np.arange(len(data.train.y)) if all_rows else store.training_ids(run)
+    train = Training.of(data, ids)
+    if all_rows and data.test:
+        x, y = np.concatenate([train.x, data.test.x]), np.concatenate([data.train.y, data.test.y])
+        return np.arange(len(y)), replace(train, x=x, y=y)
+    return ids, train
 
 
 class Classifier:

@@ -120,9 +120,9 @@ def columns_that_matter(run: Run) -> "pd.DataFrame | None":
     data = store.dataset(run)
     if data.form != "table" or not data.columns:
         return None
-    ids = store.columns("SELECT sample_id FROM training WHERE run_id = ? ORDER BY 1", run.run_id)["sample_id"]
+    ids = store.training_ids(run)
     ids = np.sort(np.random.default_rng(0).permutation(ids)[:_WEIGHED_ROWS])
-    train = Training(data.train.x[ids], data.train.y[ids], data.categories, gaps=True)
+    train = Training.of(data, ids)
     encoding = Encoding(train, 2)
     forest = trees.grow(Training(encoding(train.x), train.y, encoding.categories), 100)
     widths = [words.shape[1] for _, words in encoding.words.values()]

@@ -147,23 +147,22 @@ def cross_validate(
     fold: np.ndarray,
     k: int,
     scheduler: str | None = None,
-    asked: np.ndarray | None = None,
 ) -> Poll:
-    """The neighbours in other folds of each sample, or of those `asked`. Nothing fitted sees their own fold."""
+    """The neighbours in other folds of each sample. Nothing fitted sees their own fold."""
     assert train.y is not None
-    count, asked = int(fold.max()) + 1, np.arange(len(fold)) if asked is None else asked
+    count = int(fold.max()) + 1
     if not refits(pipeline, train, count):
         model = Model(pipeline, train, scheduler)
-        return model.poll(arrays.take(train.x, asked), k, Folds(fold, fold[asked]))
+        return model.poll(train.x, k, Folds(fold, fold))
     limits.at_most(
         count, limits.MAX_FITTED_FOLDS, "folds, each fitted again,", "Use --cv 10, or --features none."
     )
     polls, places = [], []
     with progress.task("Folds", count) as advance:
-        for number in np.unique(fold[asked]):
-            others, own = np.flatnonzero(fold != number), np.flatnonzero(fold[asked] == number)
+        for number in np.unique(fold):
+            others, own = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
             model = Model(pipeline, train.rows(others), scheduler)
-            polls.append(model.poll(train.x[asked[own]], k).numbered(others))
+            polls.append(model.poll(train.x[own], k).numbered(others))
             places.append(own)
             advance(1)
     # With each fold's own class sizes, --balance would favour the class that the fold was taken from.

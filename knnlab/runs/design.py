@@ -8,7 +8,6 @@ from knnlab.core import arrays, limits
 from knnlab.core.errors import KnnlabError
 from knnlab.datasets import Dataset
 from knnlab.model.encoding import WIDEST, has_gaps
-from knnlab.model.features import Training
 from knnlab.model.fitting import check_k
 from knnlab.runs.settings import AUTO_MAX_K, DEFAULT_MAX_K, Settings
 from knnlab.runs.splits import HOLD_OUT, Pool
@@ -62,7 +61,7 @@ def design(data: Dataset, settings: Settings) -> Design:
         equidistant=settings.equidistant or ("first" if data.builtin else "share"),
         score=settings.score or ("balanced" if sizes.max() >= DOMINANT * len(train) else "accuracy"),
     )
-    settings.pipeline.check(_encoded_shape(data), available, int(np.count_nonzero(sizes)))
+    settings.pipeline.check(encoded_shape(data), available, int(np.count_nonzero(sizes)))
     limits.need_memory(
         len(ids) * max_k * 90,
         f"Storing {max_k} neighbours of {len(ids):,} samples",
@@ -73,12 +72,6 @@ def design(data: Dataset, settings: Settings) -> Design:
 
 def pool_of(data: Dataset, split: str, settings: Settings) -> Pool:
     return Pool(data.splits[split].y, settings.split, settings.seed, data.splits[split].groups)
-
-
-def training(data: Dataset, ids: np.ndarray) -> Training:
-    """These rows of the training split, as a model takes them."""
-    x = arrays.take(data.train.x, ids)
-    return Training(x, data.train.y[ids], data.categories, gaps=x.ndim == 2)
 
 
 def needs_scaling(data: Dataset, train: np.ndarray, settings: Settings) -> bool:
@@ -94,8 +87,8 @@ def needs_scaling(data: Dataset, train: np.ndarray, settings: Settings) -> bool:
     return bool(varying.any() and spreads.max() > fold * spreads.min())
 
 
-def _encoded_shape(data: Dataset) -> tuple[int, ...]:
-    """At most: a fold may lack some levels."""
+def encoded_shape(data: Dataset) -> tuple[int, ...]:
+    """A sample's shape once its categories are encoded, at most: a fold may lack some levels."""
     extra = sum(min(len(levels), WIDEST) - 1 for levels in data.levels.values())
     return (data.train.x.shape[1] + extra,) if extra else data.train.x.shape[1:]
 

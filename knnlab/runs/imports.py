@@ -48,9 +48,7 @@ def import_predictions(file: str | Path, like: RunRef, name: str) -> Run:
         "command": shell("import", place(Path(file)), "--like", str(model.run_id), "--name", name),
         "notes": f"Predictions imported from {Path(file).name}.",
     }
-    trained = store.columns("SELECT sample_id FROM training WHERE run_id = ? ORDER BY ALL", model.run_id)[
-        "sample_id"
-    ]
+    trained = store.training_ids(model)
     outcome = Outcome(
         columns=columns,
         sample_ids=ids,

@@ -1,7 +1,7 @@
 """The results store. NumPy is imported only to write, so that listing and querying start at once."""
 
 from knnlab.store.access import check, columns, frame, reading
-from knnlab.store.catalog import RunRef, check_name, dataset, find, rename, runs
+from knnlab.store.catalog import RunRef, check_name, dataset, find, rename, runs, training_ids
 from knnlab.store.connection import Connection
 from knnlab.store.deletion import delete
 from knnlab.store.faults import Busy
@@ -32,4 +32,5 @@ __all__ = [
     "schema",
     "sql",
     "stored",
+    "training_ids",
 ]

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from knnlab.core import limits
 from knnlab.core.errors import KnnlabError
-from knnlab.store.access import reading, writing
+from knnlab.store.access import columns, reading, writing
 from knnlab.store.connection import Connection
 from knnlab.store.records import Run
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from knnlab.datasets.dataset import Dataset
 
 RunRef = Run | int | str
@@ -48,6 +50,12 @@ def find_one(db: Connection, ref: RunRef) -> Run:
         ids = ", ".join(str(run.run_id) for run in found)
         raise KnnlabError(f"Several runs are named {text!r}. Give one of their ids: {ids}.")
     return found[0]
+
+
+def training_ids(run: Run) -> np.ndarray:
+    """The rows of the training split that the run trained on, ascending."""
+    query = "SELECT sample_id FROM training WHERE run_id = ? ORDER BY sample_id"
+    return columns(query, run.run_id)["sample_id"]
 
 
 def dataset(run: Run) -> Dataset:

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from knnlab.core import arrays
 from knnlab.core.spec import Entry
+
+if TYPE_CHECKING:
+    from knnlab.datasets import Dataset
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,12 @@ class Training:
     scaled: bool = False  #: an earlier step has learnt how much each column weighs
     #: What is dear to learn from these labels, kept for the other pipelines that are fitted to them.
     learnt: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, data: "Dataset", ids: np.ndarray) -> "Training":
+        """These rows of a data set's training split."""
+        x = arrays.take(data.train.x, ids)
+        return cls(x, data.train.y[ids], data.categories, gaps=x.ndim == 2)
 
     def rows(self, ids: np.ndarray) -> "Training":
         return replace(self, x=self.x[ids], y=None if self.y is None else self.y[ids], learnt={})

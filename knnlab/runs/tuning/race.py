@@ -13,8 +13,7 @@ import numpy as np
 
 from knnlab.analysis.trials import pipeline_text
 from knnlab.core import progress, scores
-from knnlab.model.encoding import WIDEST
-from knnlab.runs.design import pool_of
+from knnlab.runs.design import encoded_shape, pool_of
 from knnlab.runs.evaluation import FeatureCache
 from knnlab.runs.settings import Settings
 from knnlab.runs.tuning import candidates, costs
@@ -35,8 +34,7 @@ class Race:
         """It sees the training split's `rows`, and no others. `settings` have their defaults filled in."""
         self.cache, self.rows, self.settings, self.max_k = cache, rows, settings, max_k
         self.budget, self.left = budget, budget or BUDGET
-        data = cache.data
-        self.values = data.train.x[0].size + sum(min(len(each), WIDEST) - 1 for each in data.levels.values())
+        self.values = math.prod(encoded_shape(cache.data))
         self.heats: list[Heat] = []
         self.left_out: list[str] = []  #: remarks for the user
 
